@@ -65,6 +65,10 @@ proto::WorkerMessage Worker::Heartbeat() const {
 void Worker::Obey(proto::MasterMessage order) {
   if (order.has_finished_maps()) return workshop_.fetcher.AddMaps(order.finished_maps());
   if (order.has_prefetch()) return workshop_.fetcher.Expect(order.prefetch());
+  if (order.has_discard_runs()) {
+    const proto::DiscardRuns& discard = order.discard_runs();
+    return workshop_.runs.Discard(discard.job_id(), discard.below_partition());
+  }
 
   const std::lock_guard lock(mutex_);
   if (order.has_open_job()) {

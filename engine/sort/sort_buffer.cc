@@ -80,21 +80,22 @@ void SortBuffer::Sort() {
 
 void SortBuffer::ForEachPartition(const std::function<void(uint32_t, RecordStream&)>& visit) const {
   std::span<const SortEntry> rest = entries();
-  for (uint32_t partition = 0; !rest.empty(); ++partition) {
-    const auto within = [&](const SortEntry& entry) {
-      if (partitioner_.by_record()) return entry.partition() <= partition;
-      return partitioner_.WithinRange(ReadRecord(memory_.data() + entry.offset()).key, partition);
+  for (uint32_t partition = partitioner_.count() - 1; !rest.empty(); --partition) {
+    const auto is_earlier = [&](const SortEntry& entry) {
+      if (partition == 0) return false;
+      if (partitioner_.by_record()) return entry.partition() < partition;
+      const std::string_view key = ReadRecord(memory_.data() + entry.offset()).key;
+      return partitioner_.WithinRange(key, partition - 1);
     };
-    if (!within(rest.front())) continue;
-    // Doubling steps, since with many partitions the end is near and each look is a cache miss.
+    if (is_earlier(rest.back())) continue;
+    // Doubling steps, since with many partitions the start is near and each look is a cache miss.
     size_t known = 1;
-    while (2 * known <= rest.size() && within(rest[2 * known - 1])) known *= 2;
-    const auto unknown = rest.subspan(known, std::min(known - 1, rest.size() - known));
-    const size_t size = known + static_cast<size_t>(std::ranges::partition_point(unknown, within) -
-                                                    unknown.begin());
-    Stream stream(memory_.data(), rest.first(size));
+    while (2 * known <= rest.size() && !is_earlier(rest[rest.size() - 2 * known])) known *= 2;
+    const auto unknown = rest.last(std::min(2 * known - 1, rest.size()));
+    const std::span own(std::ranges::partition_point(unknown, is_earlier), unknown.end());
+    Stream stream(memory_.data(), own);
     visit(partition, stream);
-    rest = rest.subspan(size);
+    rest = rest.first(rest.size() - own.size());
   }
 }
 

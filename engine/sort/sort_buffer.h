@@ -44,7 +44,8 @@ class SortBuffer {
   void Sort();
   // REQUIRES, for both: sorted.
   Stream All() const { return {memory_.data(), entries()}; }
-  // Calls `visit(partition, stream)` for each partition that has records, in order.
+  // Calls `visit(partition, stream)` for each partition that has records, from the last to the
+  // first. Partitions are reduced first to last, so a worker can cut spent runs off a file's end.
   void ForEachPartition(const std::function<void(uint32_t, RecordStream&)>& visit) const;
 
  private:

@@ -147,7 +147,7 @@ void MergeSpills(Attempt& attempt, const RunWriter& spills) {
   const KeyOrder order(attempt.job());
   const std::string& scratch = attempt.task().scratch_dir();
   RunWriter merged(scratch + "/runs");
-  for (uint32_t partition = 0; partition < by_partition.size(); ++partition) {
+  for (uint32_t partition = attempt.task().reducers(); partition-- != 0;) {  // As spills are.
     std::vector<StoredRun> runs;
     for (const Run& run : by_partition[partition]) runs.push_back({spills.path(), run});
     Merge merge(NarrowToOnePass(std::move(runs), order, attempt.buffer_bytes(), scratch), order);

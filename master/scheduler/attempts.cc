@@ -68,6 +68,7 @@ void Scheduler::Win(Job& job, Attempt& attempt, proto::AttemptEnded& ended) {
 
   if (!accepted.ok()) return Abort(job, proto::JOB_STATE_FAILED, Message(accepted));
   if (!job.CurrentStep()) return Gather(job);
+  DiscardSpentRuns(job);
   Announce(job, /*at_once=*/false);
 }
 

@@ -49,6 +49,7 @@ absl::Status Job::Accept(const AttemptRecord& winner) {
   won.empty_part = result.empty_part();
   won.named_files = result.named_files();
   stage(step).Finish(index);
+  if (step == Step::kReduce) spent.Advance(reduces(), partition_bytes);
 
   if (step == Step::kPlan) return AcceptPlan(result.plan());
   if (step == Step::kSample) return AcceptSample(index, result.sample());

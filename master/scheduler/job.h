@@ -10,6 +10,7 @@
 
 #include "master/scheduler/effects.h"
 #include "master/scheduler/map_log.h"
+#include "master/scheduler/spent_runs.h"
 #include "master/scheduler/stage.h"
 
 namespace millrace {
@@ -69,6 +70,8 @@ struct Job {
   bool partition_bytes_changed = false;
   // Goes up whenever a map that ran again gave other runs than before.
   uint32_t epoch = 0;
+  SpentRuns spent;
+  uint32_t partitions_discarded = 0;  // As far as workers have been told.
 
   std::map<WorkerKey, Share> shares;
   size_t log_readers = 0;

@@ -21,12 +21,10 @@ void Scheduler::Restore(const SavedJob& saved) {
     return AddChore(
         job, job.phase == Phase::kPublishing ? Chore::Kind::kPublish : Chore::Kind::kRelease);
   }
+  job.partition_bytes = saved.partition_bytes;
   for (const AttemptRecord& record : saved.attempts) {
     const absl::Status replayed = Replay(job, record);
     if (!replayed.ok()) return Abort(job, proto::JOB_STATE_FAILED, Message(replayed));
-  }
-  if (saved.partition_bytes.size() == job.partition_bytes.size()) {
-    job.partition_bytes = saved.partition_bytes;
   }
   if (!job.CurrentStep()) Gather(job);
 }

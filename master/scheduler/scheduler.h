@@ -108,6 +108,7 @@ class Scheduler {
   void OnRunsLost(const proto::RunsLost& lost);
   void LoseMap(Job& job, uint32_t map);
   void RaiseEpoch(Job& job, TaskId map);
+  void DiscardSpentRuns(Job& job);
   void Announce(Job& job, bool at_once);
   void SendLog(Job& job, const Worker& worker);
   void Place(Job& job);

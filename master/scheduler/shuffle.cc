@@ -66,9 +66,36 @@ void Scheduler::RaiseEpoch(Job& job, TaskId map) {
     job.reduces().Reopen(partition);
     job.needs_placement = true;
   }
+  // Those reducers need runs that may have been discarded.
+  if (std::exchange(job.spent, {}).partitions() > 0) {
+    for (uint32_t other = 0; other < job.maps().size(); ++other) {
+      if (job.maps()[other].finished) LoseMap(job, other);
+    }
+  }
+  job.partitions_discarded = 0;
   effects_.warnings.push_back(
       fmt::format("job {} task {}: ran again and gave other output, so epoch {} begins", job.id(),
                   map.Name(), job.epoch));
+}
+
+void Scheduler::DiscardSpentRuns(Job& job) {
+  uint32_t below = job.spent.partitions();
+  if (below <= job.partitions_discarded) return;
+  // An attempt that lost, and has yet to stop, would take their absence for a fault.
+  for (const auto& [key, share] : job.shares) {
+    for (const auto& [lane, slot] : roster_.Find(key)->slots) {
+      if (slot.job_id != job.id() || (slot.task && slot.task->step != Step::kReduce)) continue;
+      below = std::min(below, slot.task ? slot.task->index : 0);
+    }
+  }
+  if (below <= job.partitions_discarded) return;
+  job.partitions_discarded = below;
+  for (const auto& [key, share] : job.shares) {
+    if (share.maps.empty()) continue;
+    proto::DiscardRuns& discard = *Send(*roster_.Find(key)).mutable_discard_runs();
+    discard.set_job_id(job.id());
+    discard.set_below_partition(below);
+  }
 }
 
 // Tells the workers that will reduce of the maps that have finished. A page goes to every reader,

@@ -88,6 +88,28 @@ def test_a_finished_reducer_runs_again_only_if_a_map_differs(make_cluster, diffe
     assert len(job.attempts("reduce-0.*")) == reduces
 
 
+@pytest.mark.parametrize("differ", ["map-*", ""])
+def test_reduced_runs_leave_the_disk_and_are_made_again_if_needed(make_cluster, differ):
+    cluster = make_cluster(workers=0)
+    a, b = (add_worker(cluster, name) for name in "ab")
+    job = Trouble(cluster.mrctl, maps=0, reducers=5)
+    for number in range(2):
+        job.write_input(number, [f"{number} {i} ".ljust(10_000, "x") for i in range(2_000)])
+    job.start("--split-size", "64MiB", differ=differ, hold="@(map-*.0@*|reduce-[34].0@*)")
+    job.wait_for("map-*", 2)
+    job.release("map-*")
+    job.wait_for("reduce-[34].*", 2)
+
+    def largest_runs():
+        return max(path.stat().st_size for w in (a, b) for path in w.folder.glob("*/runs-*"))
+
+    wait_until(lambda: largest_runs() < 10_000_000, "three fifths of the runs to go")
+    a.kill()
+    job.release()
+    job.succeed()
+    assert len(job.attempts("map-*")) == (4 if differ else 3)
+
+
 def test_runs_that_were_fetched_from_a_map_that_then_differs_are_dropped(make_cluster):
     cluster = make_cluster(workers=0)
     a, b, _ = (add_worker(cluster, name) for name in "abc")

@@ -18,6 +18,7 @@ struct JobShape {
   uint32_t sample_tasks = 0;
   uint32_t max_attempts = 4;
   uint64_t timeout_ms = 0;
+  uint64_t run_bytes = 10;  // Of each map, for each partition.
 
   std::shared_ptr<JobSpec> MakeSpec(Time now) const {
     auto spec = std::make_shared<JobSpec>();

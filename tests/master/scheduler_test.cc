@@ -134,6 +134,50 @@ TEST_F(RepeatedMap, WithOtherOutputHasEverythingReducedAgain) {
   EXPECT_EQ(Status().reduces().done(), 0);
 }
 
+class LargeShuffle : public Story {
+ protected:
+  // Each worker holds one map's runs. w1 then reduces partition 0, and w2 partition 1.
+  LargeShuffle() {
+    Attach(1);
+    Attach(2);
+    Begin({.maps = 2, .reducers = 4, .run_bytes = 8 << 20});
+    Finish("job/map-0-1-0");
+    EXPECT_THAT(Finish("job/map-1-1-0"),
+                ElementsAre("w1 start job/reduce-0-1-0", "w2 start job/reduce-1-1-0"));
+  }
+};
+
+TEST_F(LargeShuffle, IsDiscardedUpToTheFirstPartitionThatIsNotReduced) {
+  EXPECT_THAT(Finish("job/reduce-1-1-0"), ElementsAre("w2 start job/reduce-3-1-0"));
+  EXPECT_THAT(Finish("job/reduce-0-1-0"),
+              ElementsAre("w1 discard below 2", "w2 discard below 2", "w1 start job/reduce-2-1-0"));
+}
+
+TEST_F(LargeShuffle, IsKeptForALoserThatStillRuns) {
+  Finish("job/reduce-1-1-0");
+  EXPECT_THAT(Attach(3), ElementsAre("w3 start job/reduce-2-1-0"));
+  Finish("job/reduce-2-1-0");
+  EXPECT_THAT(Wait(2s), ElementsAre("w3 start job/reduce-0-1-1"));
+  EXPECT_THAT(Finish("job/reduce-0-1-1"), ElementsAre("w1 stop job/reduce-0-1-0"));
+}
+
+TEST_F(LargeShuffle, IsMadeAgainIfAMapDiffersAfterADiscard) {
+  Finish("job/reduce-0-1-0");
+  Detach(2);
+  EXPECT_THAT(Abandon("job/reduce-2-1-0"), ElementsAre("w1 start job/map-1-1-1"));
+  EXPECT_THAT(Finish("job/map-1-1-1", /*digest=*/2), ElementsAre("w1 start job/map-0-1-1"));
+  EXPECT_EQ(Status().maps().done(), 1);
+}
+
+TEST_F(LargeShuffle, IsKnownToBeDiscardedAfterARestart) {
+  Finish("job/reduce-0-1-0");
+  Detach(2);
+  Abandon("job/reduce-2-1-0");
+  Restart();
+  Attach(1, 1, {Holding({"map-1-1-1"}, {"map-0-1-0"})});
+  EXPECT_THAT(Finish("job/map-1-1-1", /*digest=*/2), ElementsAre("w1 start job/map-0-2-1"));
+}
+
 class SlowMap : public Story {
  protected:
   void FinishOneOfTwo() {

@@ -10,8 +10,8 @@
 
 namespace millrace {
 
-// Worker N is on link N and is named wN. Of the orders, only starts, stops, closes and dismissals
-// make a line, such as `w1 start job/map-0-1-0`; the simulator checks the others.
+// Worker N is on link N and is named wN. Of the orders, only starts, stops, discards, closes and
+// dismissals make a line, such as `w1 start job/map-0-1-0`; the simulator checks the others.
 class Story : public testing::Test {
  protected:
   using Lines = std::vector<std::string>;
@@ -55,6 +55,9 @@ class Story : public testing::Test {
     proto::Result& result = *message.mutable_ended()->mutable_result();
     *result.mutable_plan() = shapes_.at(message.ended().job_id()).MakePlan();
     result.set_digest(digest);
+    const JobShape& shape = shapes_.at(message.ended().job_id());
+    message.mutable_ended()->mutable_partition_bytes()->Resize(static_cast<int>(shape.reducers),
+                                                               shape.run_bytes);
     proto::Counter& counter = *result.add_counters();
     counter.set_name("bad_records");
     counter.set_value(bad_records);
@@ -133,6 +136,9 @@ class Story : public testing::Test {
   std::string Describe(LinkId link, const proto::MasterMessage& order) {
     if (order.has_stop()) return "stop " + order.stop().job_id() + "/" + order.stop().attempt_id();
     if (order.has_close_job()) return "close " + order.close_job().job_id();
+    if (order.has_discard_runs()) {
+      return fmt::format("discard below {}", order.discard_runs().below_partition());
+    }
     if (order.has_dismiss()) return "dismiss";
     if (!order.has_start()) return "";
     const std::string attempt = order.start().job_id() + "/" + order.start().task().attempt_id();

@@ -17,6 +17,7 @@ class FetchPlanTest : public WithWorkFolder {
     entry.set_map(map);
     entry.set_attempt_id(worker + std::to_string(map));
     entry.set_worker_id(worker);
+    entry.set_address(worker == "near" ? "127.0.0.1:1" : "far:1");
     entry.set_digest(digest);
     plan_.AddMaps(page);
   }
@@ -122,6 +123,20 @@ TEST_F(FetchPlanTest, DamageDropsEveryCopyFromThatAttempt) {
   EXPECT_THAT(plan_.Condemn(input.origins[0], "damaged").map_attempts(), ElementsAre("a0"));
   MapEnds(0, "b");
   EXPECT_THAT(AnswerAll(), ElementsAre("b0 : 0 1"));
+}
+
+TEST_F(FetchPlanTest, LittleIsFetchedAheadFromThisMachine) {
+  plan_.Expect({0, 1});
+  MapEnds(0, "near");
+  const FetchCall large = plan_.NextCall().value();
+  large.files[1]->Extend(32 << 20);
+  Answer(large);
+  MapEnds(1, "near");
+  MapEnds(2, "far");
+  EXPECT_THAT(AnswerAll(), ElementsAre("far2 : 0 1"));
+  const FetchPlan::Ticket ticket = plan_.Demand(0);
+  EXPECT_THAT(AnswerAll(), ElementsAre("near1 : 0"));
+  EXPECT_EQ(Gather<ReduceInput>(ticket, 3).fetched.size(), 3);
 }
 
 TEST_F(FetchPlanTest, OnlyAWindowOfManyPartitionsIsPrefetched) {

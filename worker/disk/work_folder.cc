@@ -69,11 +69,15 @@ absl::StatusOr<UniqueFd> MakeLockedFolder(const Path& path) {
 
 }  // namespace
 
-Scratch::~Scratch() { folder_.Discard(*this); }
+Scratch::~Scratch() { folder_.Discard({path_, std::nullopt}, bytes_); }
 
 uint64_t Scratch::Extend(uint64_t bytes) {
   folder_.used_bytes_ += bytes;
   return bytes_.fetch_add(bytes);
+}
+
+void Scratch::Shorten(uint64_t bytes) {
+  if (bytes < bytes_) folder_.Discard({path_, bytes}, bytes_.exchange(bytes) - bytes);
 }
 
 absl::StatusOr<std::unique_ptr<WorkFolder>> WorkFolder::Make(const Path& work_dir) {
@@ -109,20 +113,25 @@ uint64_t WorkFolder::FreeBytes() const {
   return error ? 0 : space.available;
 }
 
-void WorkFolder::Discard(const Scratch& scratch) {
-  used_bytes_ -= scratch.bytes();
+void WorkFolder::Discard(Discarded discarded, uint64_t freed_bytes) {
+  used_bytes_ -= freed_bytes;
   const std::lock_guard lock(mutex_);
-  discarded_.push_back(scratch.path());
+  discarded_.push_back(std::move(discarded));
   changed_.notify_one();
 }
 
 void WorkFolder::RemoveDiscarded(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [&] { return !discarded_.empty(); })) {
-    const Path path = std::move(discarded_.front());
+    const auto [path, kept_bytes] = std::move(discarded_.front());
     discarded_.pop_front();
     lock.unlock();
-    RemoveOrWarn(path);
+    if (kept_bytes) {
+      std::error_code ignored;  // The space then comes back with the file's removal.
+      fs::resize_file(path, *kept_bytes, ignored);
+    } else {
+      RemoveOrWarn(path);
+    }
     lock.lock();
   }
 }

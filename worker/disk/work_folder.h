@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <thread>
 
@@ -29,6 +30,8 @@ class Scratch {
 
   // Counts this many more bytes as used, and returns the offset of the first.
   uint64_t Extend(uint64_t bytes);
+  // Cuts the file to this size, in the background. REQUIRES: it is not being extended.
+  void Shorten(uint64_t bytes);
 
  private:
   WorkFolder& folder_;
@@ -53,8 +56,13 @@ class WorkFolder {
  private:
   friend class Scratch;
 
+  struct Discarded {
+    Path path;
+    std::optional<uint64_t> kept_bytes;  // If the file itself stays.
+  };
+
   WorkFolder(Path path, UniqueFd lock);
-  void Discard(const Scratch& scratch);
+  void Discard(Discarded discarded, uint64_t freed_bytes);
   void RemoveDiscarded(const std::stop_token& stop);
 
   const Path path_;
@@ -64,7 +72,7 @@ class WorkFolder {
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::deque<Path> discarded_;
+  std::deque<Discarded> discarded_;
   std::jthread remover_;
 };
 

@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kWidestWindow = 32;
 constexpr size_t kWindowPairs = 32'768;
 constexpr size_t kSparePartitions = 16;
+// Fetching early hides a network's delay. Within one machine it only doubles the space of the runs.
+constexpr uint64_t kMostBytesAheadNearby = 32 * kMiB;
 
 // A call is long enough to pay for itself, and short enough not to hold up a more urgent one.
 constexpr uint64_t kCallBytes = 16 * kMiB;
@@ -94,20 +96,17 @@ proto::RunsLost FetchPlan::Condemn(MapLog::Position origin, const std::string& w
 }
 
 std::optional<FetchCall> FetchPlan::NextCall() {
-  std::vector<uint32_t> wanted;
-  for (const std::vector<uint32_t>* list : {&demanded_, &window_}) {
-    for (const uint32_t partition : *list) {
-      if (tracked_.at(partition).disk_error.ok() && !Contains(wanted, partition)) {
-        wanted.push_back(partition);
-      }
-    }
-  }
+  const std::vector<uint32_t> all = Wanted(/*ahead=*/true);
+  const std::vector<uint32_t> nearby = Wanted(BytesAhead() < kMostBytesAheadNearby);
   const size_t most_maps = std::min(PairsPerCall(), kMostMapsPerCall);
   const uint32_t sources = log_.sources().size();
-  for (const uint32_t partition : wanted) {
+  for (const uint32_t partition : all) {
     for (uint32_t step = 0; step < sources; ++step) {
       const uint32_t source = (partition + step) % sources;  // Not every reducer at the same door.
       if (busy_sources_.contains(source) || troubles_.contains(source)) continue;
+      const std::vector<uint32_t>& wanted =
+          log_.sources()[source].is_on_this_machine ? nearby : all;
+      if (wanted.size() != all.size() && !Contains(wanted, partition)) continue;
       std::vector<MapLog::Position> entries = Lacking(tracked_.at(partition), source, most_maps);
       if (!entries.empty()) return MakeCall(source, std::move(entries), wanted);
     }
@@ -182,6 +181,25 @@ std::vector<MapLog::Position> FetchPlan::Lacking(Partition& partition, uint32_t 
     if (lacking.empty()) cursor = i + 1;
   }
   return lacking;
+}
+
+// The partitions that attempts wait for, and then perhaps those that they are likely to.
+std::vector<uint32_t> FetchPlan::Wanted(bool ahead) const {
+  std::vector<uint32_t> wanted;
+  const auto add = [&](uint32_t partition) {
+    if (tracked_.at(partition).disk_error.ok() && !Contains(wanted, partition)) {
+      wanted.push_back(partition);
+    }
+  };
+  std::ranges::for_each(demanded_, add);
+  if (ahead) std::ranges::for_each(window_, add);
+  return wanted;
+}
+
+uint64_t FetchPlan::BytesAhead() const {
+  uint64_t bytes = 0;
+  for (const uint32_t partition : window_) bytes += tracked_.at(partition).file->bytes();
+  return bytes;
 }
 
 size_t FetchPlan::PairsPerCall() const {

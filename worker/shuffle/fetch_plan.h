@@ -81,6 +81,8 @@ class FetchPlan {
   void Drop(uint32_t map, const std::function<bool(MapLog::Position)>& is_bad);
   bool IsOwn(uint32_t source) const;
   std::vector<MapLog::Position> Lacking(Partition& partition, uint32_t source, size_t at_most);
+  std::vector<uint32_t> Wanted(bool ahead) const;
+  uint64_t BytesAhead() const;
   size_t PairsPerCall() const;
   FetchCall MakeCall(uint32_t source, std::vector<MapLog::Position> entries,
                      const std::vector<uint32_t>& wanted);

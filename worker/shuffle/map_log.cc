@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "common/address.h"
 #include "common/limits.h"
 
 namespace millrace {
@@ -31,7 +32,11 @@ bool MapLog::IsUsable(Position position) const {
 
 uint32_t MapLog::SourceOf(const proto::FinishedMaps::Entry& news) {
   const auto [found, is_new] = source_of_worker_.try_emplace(news.worker_id(), sources_.size());
-  if (is_new) sources_.push_back({{news.worker_id(), news.address()}, {}});
+  if (is_new) {
+    const absl::StatusOr<Address> address = ParseAddress(news.address());
+    sources_.push_back(
+        {{news.worker_id(), news.address()}, address.ok() && address->IsLoopback(), {}});
+  }
   return found->second;
 }
 

@@ -30,6 +30,7 @@ class MapLog {
   };
   struct Source {
     Peer peer;
+    bool is_on_this_machine = false;
     std::vector<Position> entries;
   };
 

@@ -3,6 +3,11 @@
 #include <absl/hash/hash.h>
 #include <fcntl.h>
 
+#include <algorithm>
+#include <numeric>
+
+#include "common/limits.h"
+
 namespace millrace {
 
 void IndexedRun::CopyTo(proto::Run& run) const {
@@ -123,6 +128,25 @@ std::shared_ptr<JobRuns> RunStore::Open(const std::string& job_id) {
 void RunStore::Close(const std::string& job_id) {
   const std::lock_guard lock(mutex_);
   jobs_.erase(job_id);
+}
+
+void RunStore::Discard(const std::string& job_id, uint32_t below_partition) const {
+  constexpr uint64_t kLeastFileBytes = 2 * kMiB;  // A smaller one is not worth reading its index.
+  const std::shared_ptr<const JobRuns> job = Find(job_id);
+  if (job == nullptr) return;
+  JobRuns::Reader reader(job);
+  std::vector<uint32_t> kept;
+  std::vector<IndexedRun> runs;
+  for (const std::string& attempt_id : job->Attempts()) {
+    const JobRuns::MapOutput& output = *job->FindOutput(attempt_id);
+    if (output.file->bytes() < kLeastFileBytes) continue;
+    kept.resize(output.reducers - std::min(output.reducers, below_partition));
+    std::iota(kept.begin(), kept.end(), below_partition);
+    if (!reader.Find(attempt_id, kept, runs).ok()) continue;  // Whoever wants them will complain.
+    uint64_t end = 0;
+    for (const IndexedRun& run : runs) end = std::max(end, run.offset + run.length);
+    output.file->Shorten(end);
+  }
 }
 
 std::shared_ptr<const JobRuns> RunStore::Find(const std::string& job_id) const {

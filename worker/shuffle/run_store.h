@@ -72,6 +72,8 @@ class JobRuns {
   };
 
  private:
+  friend class RunStore;
+
   struct MapOutput {
     std::shared_ptr<Scratch> file;
     uint64_t first_line = 0;
@@ -92,6 +94,9 @@ class RunStore {
 
   std::shared_ptr<JobRuns> Open(const std::string& job_id);
   void Close(const std::string& job_id);
+  // Cuts the runs of these partitions off the ends of the job's files, where maps put them.
+  // Punching holes would free more, but file systems first write to disk what is to be punched.
+  void Discard(const std::string& job_id, uint32_t below_partition) const;
   std::shared_ptr<const JobRuns> Find(const std::string& job_id) const;  // Null unless it is open.
 
  private:

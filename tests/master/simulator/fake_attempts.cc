@@ -47,7 +47,9 @@ bool FakeWorker::Fetch(const std::string& job_id, uint32_t partition, const Entr
   const FakeWorker& source = *world_.workers.at(*ParseDecimal<size_t>(entry.address()));
   if (&source != this && !(IsReachable() && source.IsReachable())) return false;
   const auto job = source.jobs_.find(job_id);
-  if (job == source.jobs_.end() || !job->second.runs.contains(entry.attempt_id())) return false;
+  if (job == source.jobs_.end()) return false;
+  const auto runs = job->second.runs.find(entry.attempt_id());
+  if (runs == job->second.runs.end() || partition < runs->second) return false;
   fetched = entry.digest();
   return true;
 }
@@ -56,7 +58,7 @@ void FakeWorker::LoseRun() {
   for (auto& [id, job] : jobs_) {
     if (job.runs.empty()) continue;
     const auto lost = std::next(job.runs.begin(), world_.timeline.Below(job.runs.size()));
-    world_.referee.job(id).complained_of.insert(*lost);
+    world_.referee.job(id).complained_of.insert(lost->first);
     job.runs.erase(lost);
   }
 }
@@ -144,11 +146,12 @@ void FakeWorker::Map(const Key& key, uint32_t map, proto::AttemptEnded& ended) {
   const uint64_t digest = SteadyDigest(map) + (truth.fickle ? world_.timeline.Below(3) : 0);
   ended.mutable_result()->set_digest(digest);
   AddCounter(*ended.mutable_result(), "records", RecordsOf(digest));
-  ended.mutable_partition_bytes()->Resize(static_cast<int>(truth.shape.reducers), 10);
+  ended.mutable_partition_bytes()->Resize(static_cast<int>(truth.shape.reducers),
+                                          truth.shape.run_bytes);
   if (truth.shape.reducers == 0) {
     truth.written[key.second] = digest;
   } else {
-    jobs_.at(key.first).runs.insert(key.second);
+    jobs_.at(key.first).runs.emplace(key.second, 0);
   }
 }
 

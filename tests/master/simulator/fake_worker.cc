@@ -31,7 +31,7 @@ void FakeWorker::Connect() {
     job.opened_on_this_stream = false;
     proto::Holdings& page = greeting.holdings.emplace_back();
     page.set_job_id(id);
-    page.mutable_finished_map_attempts()->Add(job.runs.begin(), job.runs.end());
+    for (const auto& [attempt_id, first] : job.runs) page.add_finished_map_attempts(attempt_id);
   }
   for (const auto& [key, attempt] : attempts_) {
     proto::Holdings& page = greeting.holdings.emplace_back();
@@ -140,6 +140,10 @@ void FakeWorker::Obey(const Letter& letter) {
     const auto& partitions = order.prefetch().partitions();
     Opened(order.prefetch().job_id()).expected.assign(partitions.begin(), partitions.end());
     Prefetch(order.prefetch().job_id());
+  } else if (order.has_discard_runs()) {
+    for (auto& [attempt_id, first] : Opened(order.discard_runs().job_id()).runs) {
+      first = std::max(first, order.discard_runs().below_partition());
+    }
   } else if (order.has_start()) {
     Start(order.start());
   } else if (order.has_stop()) {

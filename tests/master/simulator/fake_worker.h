@@ -38,8 +38,8 @@ class FakeWorker {
   struct OpenJob {
     bool opened_on_this_stream = false;
     bool has_cut_points = false;
-    std::set<std::string> runs;  // Map attempts.
-    std::vector<Letter> pages;   // They own what `log` points to.
+    std::map<std::string, uint32_t> runs;  // By map attempt: the first partition that it still has.
+    std::vector<Letter> pages;             // They own what `log` points to.
     size_t entries_read = 0;
     std::vector<const Entry*> log;                              // The latest for each map.
     std::vector<uint32_t> expected;                             // Partitions.

@@ -87,7 +87,12 @@ void Referee::CheckWin(const AttemptRecord& attempt) {
   const uint64_t digest = attempt.result->digest();
   if (!task.winner.empty() && task.digest != digest) {
     ++coverage_.maps_changed;
-    for (TaskTruth& reduce : truth.stage(Step::kReduce)) reduce.may_repeat = true;
+    std::vector<TaskTruth>& reduces = truth.stage(Step::kReduce);
+    const uint64_t shuffled = truth.shape.run_bytes * truth.shape.maps * reduces.size();
+    if (shuffled >= 16 * kMiB && !reduces[0].winner.empty()) {  // Runs may have been discarded.
+      for (TaskTruth& map : truth.stage(Step::kMap)) map.may_repeat = true;
+    }
+    for (TaskTruth& reduce : reduces) reduce.may_repeat = true;
   }
   task = {task.failures, attempt.id, attempt.worker_id, digest, /*may_repeat=*/false};
 }
@@ -131,6 +136,12 @@ void Referee::CheckOrder(const proto::MasterMessage& order) {
     const proto::StartAttempt& start = order.start();
     Require(store_.FindAttempt(start.job_id(), start.task().attempt_id()) != nullptr,
             "an attempt is stored before it starts");
+  } else if (order.has_discard_runs()) {
+    ++coverage_.discards;
+    const std::span reduces = job(order.discard_runs().job_id()).stage(Step::kReduce);
+    Require(std::ranges::none_of(reduces.first(order.discard_runs().below_partition()),
+                                 &std::string::empty, &TaskTruth::winner),
+            "runs are discarded only after their reducer's win is stored");
   } else if (order.has_acknowledge()) {
     const proto::AttemptRef& ended = order.acknowledge();
     Require(store_.FindAttempt(ended.job_id(), ended.attempt_id())->outcome != Outcome::kRunning,

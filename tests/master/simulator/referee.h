@@ -69,6 +69,7 @@ struct Coverage {
   uint64_t backups = 0;
   uint64_t maps_repeated = 0;
   uint64_t maps_changed = 0;
+  uint64_t discards = 0;
   uint64_t succeeded = 0;
   uint64_t failed = 0;
   uint64_t cancelled = 0;

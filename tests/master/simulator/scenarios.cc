@@ -70,6 +70,7 @@ void DrawJob(Cluster& cluster, std::string id, bool stormy) {
   shape.reducers = dice.Below(6);
   shape.sample_tasks = shape.maps > 0 && dice.Chance(20) ? 1 + dice.Below(2) : 0;
   shape.max_attempts = 1 + dice.Below(6);
+  if (dice.Chance(50)) shape.run_bytes = 1 + dice.Below(8 << 20);
   if (stormy && dice.Chance(5)) shape.timeout_ms = 1 + dice.Below(5000);
   JobTruth& job = cluster.AddJob(shape, dice.Within(1s));
   job.fickle = dice.Chance(50);
@@ -147,7 +148,7 @@ void RunAtScale(uint64_t seed, bool traced, Coverage& coverage) {
   cluster.world.follows_runs = false;
   cluster.world.task_time = 2s;
   for (int worker = 0; worker < 1'000; ++worker) cluster.AddWorker(2, dice.Within(1s));
-  cluster.AddJob({.maps = 200'000, .reducers = 5'000}, 1s);
+  cluster.AddJob({.maps = 200'000, .reducers = 5'000, .run_bytes = 1000}, 1s);
   for (int death = 0; death < 10; ++death) {
     dice.After(dice.Within(100s), [&] { cluster.AnyWorker().Crash(); });
   }
