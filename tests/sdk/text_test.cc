@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <mr/output.h>
 #include <mr/scan.h>
 #include <mr/words.h>
 
@@ -21,6 +22,30 @@ TEST(WordsTest, AgreesWithAStringStream) {
     std::vector<std::string> words;
     for (const std::string_view word : Words(text)) words.emplace_back(word);
     ASSERT_EQ(words, std::vector<std::string>(std::istream_iterator<std::string>(stream), {}));
+  }
+}
+
+template <class T>
+void ExpectPrinted(T number) {
+  char text[internal::kMaxNumberChars];
+  ASSERT_EQ(std::string(text, internal::PrintInteger(text, number)), std::to_string(number));
+}
+
+TEST(PrintTest, IntegersAgreeWithTheStandardLibrary) {
+  std::vector<uint64_t> numbers;
+  for (uint64_t small = 0; small < 20'000; ++small) numbers.push_back(small);
+  for (uint64_t power = 1, i = 0; i < 20; power *= 10, ++i) numbers.push_back(power);
+  std::mt19937_64 random(1);
+  for (int bit = 0; bit < 64; ++bit) {
+    numbers.push_back(uint64_t{1} << bit);
+    for (int i = 0; i < 200; ++i) numbers.push_back(random() >> bit);
+  }
+  for (const uint64_t number : numbers) {
+    for (const uint64_t near : {number - 1, number, 0 - number}) {
+      ExpectPrinted(near);
+      ExpectPrinted(static_cast<int64_t>(near));
+      ExpectPrinted(static_cast<int32_t>(near));
+    }
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "mr/fields.h"
 #include "mr/internal/ports.h"
+#include "mr/internal/print_integer.h"
 #include "mr/task.h"
 
 namespace mr {
@@ -66,7 +67,7 @@ MR_INLINE inline char* Print(char* to, char separator, const T&... fields) {
       const auto format = is_usual ? std::chars_format::fixed : std::chars_format::scientific;
       to = std::to_chars(to, to + kMaxNumberChars, leaf, format).ptr;
     } else if constexpr (Number<L>) {
-      to = std::to_chars(to, to + kMaxNumberChars, leaf).ptr;
+      to = PrintInteger(to, leaf);
     } else {
       to = std::copy_n(leaf.data(), leaf.size(), to);
     }
