@@ -225,19 +225,21 @@ void Teach(std::string_view cell, const DateParts& parts, DateSpelling& spelling
     }
     return at;
   };
-  const auto part_of = [&](std::string_view digits, char most_tens = '9') {
-    return DatePlaces::Part{place_of(digits, most_tens), DatePlaces::kWeights[digits.size()]};
-  };
-  spelling.places = {.month = part_of(parts.month),
-                     .day = part_of(parts.day),
-                     .hour = part_of(parts.hour),
-                     .minute = part_of(parts.minute, '5'),
-                     .second = part_of(parts.second, '5'),
-                     .year = place_of(parts.year),
-                     .fraction = place_of(parts.fraction),
+  spelling.places = {.fraction = place_of(parts.fraction),
                      .fraction_digits = static_cast<uint8_t>(parts.fraction.size()),
                      .nanoseconds_per_fraction = NanosecondsPer(parts.fraction),
                      .utc_offset_seconds = parts.utc_offset_seconds};
+  const auto place = [&](DatePlaces::Part part, std::string_view digits, char most_tens = '9') {
+    spelling.places.at[part] = place_of(digits, most_tens);
+    spelling.places.weights[part] = DatePlaces::kWeights[digits.size()];
+  };
+  place(DatePlaces::kCentury, parts.year.substr(0, 2));
+  place(DatePlaces::kYear, parts.year.substr(2));
+  place(DatePlaces::kMonth, parts.month);
+  place(DatePlaces::kDay, parts.day);
+  place(DatePlaces::kHour, parts.hour);
+  place(DatePlaces::kMinute, parts.minute, '5');
+  place(DatePlaces::kSecond, parts.second, '5');
 }
 
 }  // namespace

@@ -101,18 +101,13 @@ MR_INLINE inline bool ReadDigits(std::string_view cell, int64_t& number) {
 
 // Where the digits of a date are.
 struct DatePlaces {
-  struct Part {
-    uint8_t at = 0;
-    uint16_t weights = 0;  // Multiplies its two digits, its one or its none into their value.
-
-    MR_INLINE unsigned In(const char* cell) const {
-      return (Load<uint16_t>(cell + at) & 0x0F0FU) * weights >> 8 & 0xFF;
-    }
-  };
+  enum Part { kCentury, kYear, kHour, kMinute, kMonth, kDay, kSecond };
+  using Pairs = uint16_t __attribute__((vector_size(16)));
+  // Multiplies a part's two digits, its one or its none into their value.
   static constexpr std::array<uint16_t, 3> kWeights = {0, 1 << 8, 1 + (10 << 8)};
 
-  Part month, day, hour, minute, second;
-  uint8_t year = 0;
+  Pairs weights = {};
+  std::array<uint8_t, 8> at = {};
   uint8_t fraction = 0;
   uint8_t fraction_digits = 0;
   int32_t nanoseconds_per_fraction = 0;
@@ -123,16 +118,24 @@ struct DatePlaces {
     // February 29 is left to the careful reader.
     static constexpr std::array<uint8_t, 100> kDays = {0,  31, 28, 31, 30, 31, 30,
                                                        31, 31, 30, 31, 30, 31};
-    const uint32_t pairs = (Load<uint32_t>(cell + year) & 0x0F0F0F0F) * kWeights[2] >> 8;
-    const uint32_t years = (pairs & 0x00FF00FF) * (1 + (100 << 16)) >> 16;
-    const unsigned months = month.In(cell), days = day.In(cell), hours = hour.In(cell);
+    const auto pair = [&](Part part) MR_INLINE { return Load<uint16_t>(cell + at[part]); };
+    using Fours = uint32_t __attribute__((vector_size(16)));
+    auto pairs = std::bit_cast<Pairs>(Fours{Load<uint32_t>(cell + at[kCentury])});
+    pairs[kHour] = pair(kHour);
+    pairs[kMinute] = pair(kMinute);
+    pairs[kMonth] = pair(kMonth);
+    pairs[kDay] = pair(kDay);
+    pairs[kSecond] = pair(kSecond);
+    const Pairs parts = (pairs & 0x0F0F) * weights >> 8;
+    const uint32_t years = std::bit_cast<Fours>(parts)[0] * (1 + (100 << 16)) >> 16;
+    const unsigned months = parts[kMonth], days = parts[kDay], hours = parts[kHour];
     MR_REQUIRE(years != 0);
     MR_REQUIRE(days - 1 < kDays[months]);
     MR_REQUIRE(hours < 24);
     date = {static_cast<int16_t>(years),
             static_cast<uint8_t>(months),
             static_cast<uint8_t>(days),
-            static_cast<int32_t>((hours * 60 + minute.In(cell)) * 60 + second.In(cell)),
+            static_cast<int32_t>((hours * 60 + parts[kMinute]) * 60 + parts[kSecond]),
             0,
             utc_offset_seconds};
     if (fraction_digits != 0) [[unlikely]] {
