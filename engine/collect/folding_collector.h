@@ -8,8 +8,9 @@
 namespace millrace {
 
 // For a Combine whose values have one size. Folds them in a hash table, and hands the table's
-// records to `next` when it is full and at the end.
-class FoldingCollector final : public WindowCollector {
+// records to `next` when it is full and at the end. Short keys come by the FoldPort, and the rest
+// by the window.
+class FoldingCollector final : public WindowCollector, private mr::internal::FoldPort {
  public:
   FoldingCollector(const Definition& job, size_t memory_bytes, size_t max_record_bytes,
                    Collector& next);
@@ -17,24 +18,18 @@ class FoldingCollector final : public WindowCollector {
   void Finish() override;
 
  private:
-  // A slot is a tag and then a value. An empty slot's tag is zero. A key of up to fifteen bytes is
-  // its own tag, with its size plus one in the last byte. A longer one's is its hash, its place and
-  // size in long_keys_, and a last byte of kLongKey.
-  using Tag = KeyHead;
-  struct Probe {
-    Tag tag;
-    char* slot;
-    const char* value;
-  };
+  // An empty slot's tag is zero. A long key's is its hash, its place and size in long_keys_, and a
+  // last byte of kLongKey.
+  using Tag = mr::internal::KeyTag;
 
+  void EmptyQueue() override;
+  void FoldQueued();
+  void OpenQueue();
   void Take(std::string_view records) override;
-  size_t MostKeys() const { return growths_left_ != 0 ? slots_ / 2 : slots_ / 4 * 3; }
-  Probe Prefetch(const RawRecord& record) const;
-  // Both return the value held for the key; or null, having added the key with the probe's value.
-  char* FindOrAdd(const Probe& probe);
-  char* FindOrAddLongKey(const Probe& probe);
-  char* Home(Tag tag) const;
+  char* FindOrAddLongKey(uint64_t hash, const RawRecord& record);
+  size_t MakeRoomForKeys(size_t long_key_bytes);
   char* After(char* slot) const;
+  void Fill(char* slot, Tag tag, const char* value);
   std::string_view KeyIn(const char* slot) const;
   void Allocate();
   void Grow();
@@ -47,10 +42,10 @@ class FoldingCollector final : public WindowCollector {
   int growths_left_ = 0;
 
   Pages table_;
-  size_t slots_ = 0;
   size_t keys_ = 0;
   Pages long_keys_;
   size_t long_key_bytes_ = 0;
+  Pages queue_;
 };
 
 }  // namespace millrace

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <string_view>
 
 #include "mr/internal/definition.h"
@@ -18,12 +17,8 @@ using mr::internal::ReadRecord;
 // REQUIRES: kSlack.
 MR_INLINE inline KeyHead LoadPadded(const char* bytes, size_t size) {
   using mr::internal::Load;
-  static constexpr std::array<char, 32> kMasks = [] {
-    std::array<char, 32> masks{};
-    std::fill_n(masks.begin(), 16, '\xFF');
-    return masks;
-  }();
-  return Load<KeyHead>(bytes) & Load<KeyHead>(&kMasks[16 - std::min<size_t>(size, 16)]);
+  return Load<KeyHead>(bytes) &
+         Load<KeyHead>(mr::internal::PaddingMask(std::min<size_t>(size, 16)));
 }
 
 MR_INLINE inline KeyHead LoadHead(std::string_view key) {
@@ -57,6 +52,8 @@ class KeyOrder {
   explicit KeyOrder(const Definition& job) : job_(&job) {}
 
   bool by_bytes() const { return !job_->compare; }
+  // Whether the values of equal keys are folded, so that a merge need not order them.
+  bool folds() const { return static_cast<bool>(job_->fold); }
   // Whether groups are found without job code.
   bool groups_by_bytes() const { return !job_->same_group && (by_bytes() || job_->group_by); }
 

@@ -99,6 +99,43 @@ TEST(JobTest, EveryWayOfCombiningCountsAlike) {
   }
 }
 
+struct Visit {
+  uint8_t day;
+  mr::Desc<std::string_view> page;
+  std::string_view user;
+};
+
+// Keys of several fields, whose encodings lie on both sides of the size that the table holds
+// inline.
+TEST(JobTest, CompositeKeysCombine) {
+  const auto count = +[](mr::Job<Visit, int32_t>& job) {
+    job.Map([](std::string_view line, auto& out) {
+      Visit visit{};
+      if (!mr::Scan(line, "{}\t{}\t{}", visit.day, visit.page, visit.user)) {
+        return out.Reject("want a visit");
+      }
+      out.Emit(visit, 1);
+    });
+    job.Combine(std::plus<>());
+  };
+  std::mt19937 random(1);
+  std::string input;
+  std::map<std::string, int> counts;
+  for (int i = 0; i < 5000; ++i) {
+    const std::string line = std::to_string(random() % 3) + "\tp" +
+                             std::string(random() % 9, random() % 2 == 0 ? 'a' : '\0') + "\t" +
+                             std::string(1 + random() % 12, 'u');
+    ++counts[line];
+    input += line + "\n";
+  }
+  std::string expected;
+  for (const auto& [line, times] : counts) expected += line + "\t" + std::to_string(times) + "\n";
+  for (int i = 0; i < 5; ++i) {
+    ASSERT_TRUE(LinesOf(mr::testing::Run(count, Shaped(random, input)).text()) ==
+                LinesOf(expected));
+  }
+}
+
 struct Score {
   int64_t team;
   int32_t season;

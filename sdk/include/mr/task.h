@@ -91,11 +91,19 @@ class Emitter {
     port.CountRecords();
     if (IsPastCutoff(port, key)) return;
     const size_t key_bytes = EncodedBytes(key);
+    if constexpr (FixedBytes<V>() < kVariableSize) {
+      FoldPort* const table = port.fold_port();
+      if (table != nullptr && key_bytes <= KeyTag::kMaxKeyBytes) {
+        table->Queue<FixedBytes<V>()>(TagOf(key, key_bytes, padded()),
+                                      [&](char* to) MR_INLINE { Encode(to, value); });
+        return Pulse();
+      }
+    }
     const size_t value_bytes = EncodedBytes(value);
     char* to = port.Reserve(RecordBytes(key_bytes, value_bytes));
-    const std::string_view padded = lines_ != nullptr ? lines_->chunk() : std::string_view();
+    const std::string_view chunk = padded();
     to = WriteRecordHeader(to, key_bytes, value_bytes);
-    port.Commit(Encode(Encode(to, key, padded), value, padded));
+    port.Commit(Encode(Encode(to, key, chunk), value, chunk));
   }
 
   // Rejects the current line, as Lines::Reject does. In a combiner, which has none, fails the job.
@@ -108,6 +116,11 @@ class Emitter {
   Task& task() { return task_; }
 
  private:
+  // Text that lies within this has kSlack.
+  std::string_view padded() const {
+    return lines_ != nullptr ? lines_->chunk() : std::string_view();
+  }
+
   Task task_;
   internal::LinePort* lines_;
   internal::EmitPort* port_;

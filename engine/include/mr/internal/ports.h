@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "mr/internal/fold_port.h"
 #include "mr/internal/record.h"
 
 namespace mr::internal {
@@ -82,6 +83,9 @@ class BytePort {
 // Takes the records that job code emits.
 class EmitPort : public BytePort {
  public:
+  // If it is not null, it takes the records whose keys fit in a KeyTag.
+  FoldPort* fold_port() const { return fold_port_; }
+
   // KeepFirst's cutoffs: a cache, by group, of the head of the last key kept in a group that is
   // full. There are none while this is 0; else a group is this many leading bytes, under sixteen.
   size_t cutoff_group_bytes() const { return cutoff_group_bytes_; }
@@ -99,6 +103,7 @@ class EmitPort : public BytePort {
   static constexpr int kCutoffBits = 14;
   ~EmitPort() = default;
 
+  FoldPort* fold_port_ = nullptr;
   size_t cutoff_group_bytes_ = 0;
   KeyHead* cutoffs_ = nullptr;
   KeyHead after_group_bits_ = 0;

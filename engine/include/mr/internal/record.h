@@ -41,6 +41,12 @@ MR_INLINE inline T SwapBytes(T value) {
   return value;
 }
 
+// Sixteen bytes, of which the first `size` are all ones and the rest zeros.
+MR_INLINE inline const char* PaddingMask(size_t size) {
+  alignas(32) static constexpr uint64_t kOnesThenZeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+  return reinterpret_cast<const char*>(kOnesThenZeros) + 16 - size;
+}
+
 // Copies `size` bytes, with no call and no unpredictable branch if they are few.
 // REQUIRES: both sides have kSlack.
 MR_INLINE inline void CopyWithSlack(char* to, const char* from, size_t size) {

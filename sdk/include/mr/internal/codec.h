@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -125,21 +126,38 @@ MR_INLINE inline char* Encode(char* to, const T& object, std::string_view padded
   return to;
 }
 
+// REQUIRES: `key_bytes`, the size of its encoding, fits in a tag. `padded` is as for Encode.
+template <class K>
+MR_INLINE inline KeyTag TagOf(const K& key, size_t key_bytes, std::string_view padded) {
+  if constexpr (Text<K>) {
+    const size_t place = std::bit_cast<size_t>(key.data()) - std::bit_cast<size_t>(padded.data());
+    if (place < padded.size()) [[likely]] {
+      return KeyTag::Of({padded.data() + place, key_bytes});
+    }
+  }
+  // Room for every number, since the compiler cannot tell that a wide key never comes here.
+  std::array<char, sizeof(KeyTag) + FixedBytes<K>() % kVariableSize> encoded = {};
+  Encode(encoded.data(), key);
+  return KeyTag::Of({encoded.data(), key_bytes});
+}
+
 // The head of the encoding, with zeros from the first text on.
 template <class T>
 MR_INLINE inline KeyHead HeadOf(const T& object) {
-  KeyHead head = 0;
+  uint64_t high = 0, low = 0;  // As one KeyHead, it would be built on the stack.
   size_t used_bits = 0;
   ForEachLeaf(object, [&]<class L>(const L& leaf, auto descending, auto) MR_INLINE {
     if constexpr (Number<L>) {
-      const KeyHead bits = KeyHead{ToOrderedBits<descending>(leaf)} << (128 - 8 * sizeof leaf);
-      if (used_bits < 128) head |= bits >> used_bits;
+      const uint64_t bits = uint64_t{ToOrderedBits<descending>(leaf)} << (64 - 8 * sizeof leaf);
+      if (used_bits < 64) high |= bits >> used_bits;
+      if (used_bits > 0 && used_bits < 64) low |= bits << (64 - used_bits);
+      if (used_bits >= 64 && used_bits < 128) low |= bits >> (used_bits - 64);
       used_bits += 8 * sizeof leaf;
     } else {
       used_bits = 128;
     }
   });
-  return head;
+  return KeyHead{high} << 64 | low;
 }
 
 // Whether KeepFirst is sure to drop `key`, which then need not even be encoded.
