@@ -170,9 +170,9 @@ class EntrySorter {
 }  // namespace
 
 void SortEntries(std::span<SortEntry> entries, SortEntry* spare, const char* base, bool partitioned,
-                 const KeyOrder& order) {
+                 size_t shared_bytes, const KeyOrder& order) {
   const size_t width = SortEntry::kKeyBytes - (partitioned ? SortEntry::kPartitionBytes : 0);
-  EntrySorter(base, spare, order).Sort(entries, {}, width);
+  EntrySorter(base, spare, order).Sort(entries, {.bytes = shared_bytes}, width);
 }
 
 }  // namespace millrace

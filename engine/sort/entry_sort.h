@@ -41,8 +41,9 @@ struct SortEntry {
 
 // Puts `entries` in the order of their records, which are at `base` plus their offsets. `spare` has
 // room for as many. `partitioned` says which of the two forms they have. Under a job's own
-// comparator they must have been made from empty keys. Afterwards only offsets and partitions hold.
+// comparator they must have been made from empty keys; else from all but the first `shared_bytes`,
+// which every key has in common. Afterwards only offsets and partitions hold.
 void SortEntries(std::span<SortEntry> entries, SortEntry* spare, const char* base, bool partitioned,
-                 const KeyOrder& order);
+                 size_t shared_bytes, const KeyOrder& order);
 
 }  // namespace millrace

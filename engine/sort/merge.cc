@@ -14,6 +14,17 @@ namespace {
 
 constexpr KeyHead kRunMask = 0xFFFF;
 
+// A rank that puts equal short keys in the order of their runs, with no tie to break: eleven bytes
+// of the key, its size up to twelve, and then the run if that is the whole key, or else two more.
+MR_INLINE inline KeyHead RankForFolding(std::string_view key, size_t run) {
+  constexpr size_t kShortBytes = 11;
+  const KeyHead head = LoadHead(key);
+  const auto low = static_cast<uint64_t>(head);
+  const uint64_t size = std::min(key.size(), kShortBytes + 1);
+  const uint64_t last = key.size() <= kShortBytes ? run : low >> 24 & 0xFFFF;
+  return head >> 64 << 64 | (low >> 40 << 40 | size << 32 | last << 16 | run);
+}
+
 size_t MemoryForAll(const std::vector<StoredRun>& runs) {
   size_t bytes = 0;
   for (const StoredRun& stored : runs) bytes += Merge::MemoryFor(stored.run);
@@ -45,7 +56,7 @@ double Merge::fraction_read() const {
   return static_cast<double>(read_bytes_) / static_cast<double>(total_bytes_ + 1);
 }
 
-MR_INLINE inline Merge::Rank Merge::Advance(size_t run) {
+MR_INLINE inline void Merge::LookAhead(size_t run) {
   Cursor& cursor = cursors_[run];
   const RawRecord record = ReadRecord(cursor.next);
   if (record.key.size() + record.value.size() >
@@ -53,9 +64,19 @@ MR_INLINE inline Merge::Rank Merge::Advance(size_t run) {
       record.end() > cursor.block_end) [[unlikely]] {
     readers_[run].FailDamaged("a record overruns its block");
   }
-  cursor.record = std::exchange(cursor.next, record.end());
-  __builtin_prefetch(cursor.next);
-  return order_.by_bytes() ? (LoadHead(record.key) & ~kRunMask) | run : run;
+  cursor.next_end = record.end();
+  __builtin_prefetch(record.end());
+  cursor.next_rank = !order_.by_bytes() ? run
+                     : order_.folds()   ? RankForFolding(record.key, run)
+                                        : (LoadHead(record.key) & ~kRunMask) | run;
+}
+
+MR_INLINE inline Merge::Rank Merge::Advance(size_t run) {
+  Cursor& cursor = cursors_[run];
+  const Rank rank = cursor.next_rank;
+  cursor.record = std::exchange(cursor.next, cursor.next_end);
+  if (cursor.next != cursor.block_end) LookAhead(run);
+  return rank;
 }
 
 Merge::Rank Merge::LoadBlock(size_t run) {
@@ -63,7 +84,9 @@ Merge::Rank Merge::LoadBlock(size_t run) {
   mr::internal::Pulse();
   read_bytes_ += block.size();
   cursors_[run] = {nullptr, block.begin(), block.end()};
-  return block.empty() ? ~kRunMask | run : Advance(run);
+  if (block.empty()) return ~kRunMask | run;
+  LookAhead(run);
+  return Advance(run);
 }
 
 bool Merge::BreaksTieBefore(Rank a, Rank b) const {
@@ -133,6 +156,7 @@ Batch Merge::Next() {
 std::vector<StoredRun> NarrowToOnePass(std::vector<StoredRun> runs, const KeyOrder& order,
                                        size_t memory_bytes, const std::string& scratch_dir) {
   const std::string prefix = scratch_dir + "/merged-";
+  std::ranges::stable_sort(runs, {}, &StoredRun::map);
   for (int pass = 0; runs.size() > 2; ++pass) {
     size_t needed = MemoryForAll(runs);
     if (needed <= memory_bytes && runs.size() <= Merge::kMaxRuns) break;

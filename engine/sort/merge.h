@@ -12,6 +12,7 @@
 namespace millrace {
 
 // Merges runs in one pass, by a loser tree on the heads of their keys. Records are not copied.
+// Where the job folds, the records of one key may come in the order of `runs`, not of their values.
 class Merge final : public RecordStream {
  public:
   static constexpr size_t kMaxRuns = 1 << 14;
@@ -24,16 +25,21 @@ class Merge final : public RecordStream {
   double fraction_read() const;
 
  private:
-  // A key's first fourteen bytes, then two that say which run it heads.
+  // Fourteen bytes that order as the key does, as far as they go; then two that say which run it
+  // heads.
   using Rank = KeyHead;
 
   struct Cursor {
     const char* record = nullptr;  // Null once the run has ended.
     const char* next = nullptr;
     const char* block_end = nullptr;
+    // Of the next record, if the block has one. The tree would otherwise wait while it is read.
+    const char* next_end = nullptr;
+    Rank next_rank = 0;
   };
 
   Rank LoadBlock(size_t run);
+  void LookAhead(size_t run);
   Rank Advance(size_t run);
   bool BreaksTieBefore(Rank a, Rank b) const;
   Rank Replay(Rank rank, size_t run);
@@ -54,7 +60,8 @@ class Merge final : public RecordStream {
 };
 
 // Merges the shortest runs into files in `scratch_dir` until a Merge of those left fits in
-// `memory_bytes`, and returns those.
+// `memory_bytes`, and returns those. Their order does not depend on which map's runs came first, so
+// neither do the last digits of a floating-point sum.
 std::vector<StoredRun> NarrowToOnePass(std::vector<StoredRun> runs, const KeyOrder& order,
                                        size_t memory_bytes, const std::string& scratch_dir);
 

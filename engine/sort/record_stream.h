@@ -19,7 +19,7 @@ class RecordStream {
  public:
   virtual ~RecordStream() = default;
   // Up to kBatchRecords records, or none at the end. They have kSlack, and last until the next
-  // call. The caller may change the list.
+  // call. The caller may change the list, and the bytes of values.
   virtual Batch Next() = 0;
 };
 

@@ -53,7 +53,7 @@ class Fold final : public RecordStream {
         Close();
         break;
       }
-      Take(batch);
+      job_.fold_in_place ? TakeInPlace(batch) : Take(batch);
     }
     folded_.append(mr::internal::kSlack, '\0');
     for (const auto& [index, offset] : places_) batch_[index] = folded_.data() + offset;
@@ -65,19 +65,52 @@ class Fold final : public RecordStream {
     for (size_t i = 0; i < batch.size(); ++i) {
       const RawRecord record = ReadRecord(batch[i]);
       if (open_ && SameBytes(record.key, key_.view())) {
-        const Definition::Folding folding = {value_.data(), record.value.data()};
-        job_.fold_in_place ? job_.fold_in_place({&folding, 1}) : job_.fold(value_, record.value);
+        job_.fold(value_, record.value);
         continue;
       }
       Close();
       if (i + 1 < batch.size() && !SameBytes(record.key, ReadRecord(batch[i + 1]).key)) {
         batch_[count_++] = batch[i];
       } else {
-        key_.Assign(record.key);
-        value_ = record.value;
-        open_ = true;
+        Open(record);
       }
     }
+  }
+
+  // Folds into each key's first record. Whether a key repeats is a coin toss, so it is no branch.
+  void TakeInPlace(Batch batch) {
+    std::array<Definition::Folding, kBatchRecords> foldings;
+    size_t pending = 0;
+    size_t i = 0;
+    for (; open_ && i < batch.size() && SameBytes(ReadRecord(batch[i]).key, key_.view()); ++i) {
+      foldings[pending++] = {value_.data(), ReadRecord(batch[i]).value.data()};
+    }
+    job_.fold_in_place({foldings.data(), std::exchange(pending, 0)});
+    if (i == batch.size()) return;
+    Close();
+
+    size_t last = count_;
+    batch_[last] = batch[i];
+    RawRecord before = ReadRecord(batch[i]);
+    while (++i < batch.size()) {
+      const RawRecord record = ReadRecord(batch[i]);
+      const size_t repeats = SameBytes(record.key, before.key);
+      const char* const held = batch_[last] + (before.value.data() - batch[i - 1]);
+      foldings[pending] = {const_cast<char*>(held), record.value.data()};
+      pending += repeats;
+      batch_[last + 1] = batch[i];
+      last += 1 - repeats;
+      before = record;
+    }
+    job_.fold_in_place({foldings.data(), pending});
+    count_ = last;
+    Open(ReadRecord(batch_[last]));
+  }
+
+  void Open(const RawRecord& record) {
+    key_.Assign(record.key);
+    value_ = record.value;
+    open_ = true;
   }
 
   void Close() {
@@ -93,7 +126,7 @@ class Fold final : public RecordStream {
   std::string value_;
   std::string folded_;
   std::vector<std::pair<size_t, size_t>> places_;  // In the batch, and in folded_.
-  std::array<const char*, kBatchRecords> batch_;
+  std::array<const char*, kBatchRecords + 1> batch_;
   size_t count_ = 0;
 };
 

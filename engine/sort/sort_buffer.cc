@@ -52,20 +52,44 @@ std::span<char> SortBuffer::Room(size_t size, size_t limit) {
 }
 
 void SortBuffer::Admit(const char* end) {
+  if (end == memory_.data()) return;
+  if (empty() && order_.by_bytes()) {
+    shared_bytes_ = sizeof(KeyHead);
+    ShareLess(memory_.data(), end);
+  }
+  // It starts over at most sixteen times.
+  for (const char* stop; (stop = Index(end)) != end; Clear()) ShareLess(stop, end);
+}
+
+void SortBuffer::ShareLess(const char* from, const char* end) {
+  const std::string_view first = ReadRecord(memory_.data()).key;
+  ForEachRecord({from, end}, [&](const RawRecord& record) {
+    const std::string_view shared = first.substr(0, shared_bytes_);
+    shared_bytes_ =
+        static_cast<size_t>(std::ranges::mismatch(shared, record.key).in1 - first.begin());
+  });
+}
+
+const char* SortBuffer::Index(const char* end) {
   const char* const base = memory_.data();
   SortEntry* entry = entries().data();
   const bool by_bytes = order_.by_bytes();
   const bool by_record = partitioner_.by_record();
-  for (const char* at = base + record_bytes_; at != end;) {
+  const size_t skip = shared_bytes_;
+  const KeyHead shared = LoadPadded(ReadRecord(base).key.data(), skip);
+  const char* at = base + record_bytes_;
+  while (at != end) {
     const RawRecord record = ReadRecord(at);
-    const std::string_view key(record.key.data(), by_bytes ? record.key.size() : 0);
+    if (record.key.size() < skip || LoadPadded(record.key.data(), skip) != shared) break;
+    const std::string_view key(record.key.data() + skip, by_bytes ? record.key.size() - skip : 0);
     const auto offset = static_cast<uint32_t>(at - base);
     *--entry = by_record ? SortEntry::InPartition(partitioner_.Of(record.key), key, offset)
                          : SortEntry::Of(key, offset);
     at = record.end();
   }
-  record_bytes_ = static_cast<size_t>(end - base);
+  record_bytes_ = static_cast<size_t>(at - base);
   count_ = static_cast<size_t>(entries_end_ - entry);
+  return at;
 }
 
 void SortBuffer::Replace(std::string_view records) {
@@ -75,7 +99,7 @@ void SortBuffer::Replace(std::string_view records) {
 
 void SortBuffer::Sort() {
   SortEntries(entries(), entries().data() - count_, memory_.data(), partitioner_.by_record(),
-              order_);
+              shared_bytes_, order_);
 }
 
 void SortBuffer::ForEachPartition(const std::function<void(uint32_t, RecordStream&)>& visit) const {

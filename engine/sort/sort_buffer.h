@@ -52,6 +52,10 @@ class SortBuffer {
   static constexpr size_t kBytesToSortOne = 2 * sizeof(SortEntry);
 
   std::span<SortEntry> entries() const { return {entries_end_ - count_, count_}; }
+  // Makes entries up to `end`, or up to a key that lacks the shared bytes. Returns where it
+  // stopped.
+  const char* Index(const char* end);
+  void ShareLess(const char* from, const char* end);
 
   KeyOrder order_;
   const Partitioner& partitioner_;
@@ -59,6 +63,9 @@ class SortBuffer {
   SortEntry* entries_end_ = nullptr;
   size_t record_bytes_ = 0;
   size_t count_ = 0;
+  // Every key starts with this many bytes of the first, up to sixteen. Entries leave them out, and
+  // so tie less: the high bytes of numbers are mostly zeros.
+  size_t shared_bytes_ = 0;
 };
 
 }  // namespace millrace

@@ -2,6 +2,7 @@
 #include <xxhash.h>
 
 #include <iterator>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -12,7 +13,7 @@
 namespace millrace {
 namespace {
 
-using namespace std::string_view_literals;
+using namespace std::literals;
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
 class SortTest : public ScratchTest {
@@ -79,6 +80,68 @@ TEST_F(SortTest, SpillsAndMergesGiveTheOrderOfAPlainSort) {
       ASSERT_TRUE(Merged(runs[i], seed % 5 == 0 ? 20'000 : 1 << 30) == expected[i]);
     }
   }
+}
+
+TEST_F(SortTest, LateKeysMayLackThePrefixThatTheFirstOnesShare) {
+  std::mt19937 random(1);
+  const std::string prefix = "\0\0ab\0\0\0\xFF\0\0\0\0cd\0\0\0\0"s;
+  for (const size_t step : {1, 5, 18}) {
+    for (const bool cut_short : {false, true}) {
+      Pairs pairs;
+      for (size_t kept = prefix.size(); kept <= prefix.size(); kept -= step) {
+        pairs.emplace_back(prefix.substr(0, kept) + (cut_short ? "" : "z"), "");
+        for (int i = 0; i < 3000; ++i) {
+          pairs.emplace_back(prefix + RandomText(random, random() % 20, "\0a"sv), "");
+        }
+      }
+      const Pairs merged = Merged(Spill(pairs, 1, 1 << 24)[0]);
+      std::ranges::sort(pairs);
+      ASSERT_TRUE(merged == pairs) << step << cut_short;
+    }
+  }
+}
+
+TEST_F(SortTest, RunsOfAFoldingJobMergeToOneSumForEachKey) {
+  using mr::internal::Load;
+  job_.value_bytes = sizeof(uint32_t);
+  job_.fold = [](std::string&, std::string_view) { FAIL() << "values have one size"; };
+  job_.fold_in_place = [](std::span<const Definition::Folding> batch) {
+    for (const auto [into, value] : batch) {
+      mr::internal::Store(into, Load<uint32_t>(into) + Load<uint32_t>(value));
+    }
+  };
+  for (uint32_t seed = 0; seed < 40; ++seed) {
+    std::mt19937 random(seed);
+    Pairs pairs = AwkwardPairs(random, 2000);
+    std::map<std::string, uint32_t> sums;
+    for (auto& [key, value] : pairs) {
+      value = RandomText(random, job_.value_bytes, "abc\xFF");
+      sums[key] += Load<uint32_t>(value.data());
+    }
+    const KeyOrder order(job_);
+    const auto runs = Spill(pairs, 1, seed % 4 == 0 ? 1 << 24 : random() % 20'000)[0];
+    Merge merge(NarrowToOnePass(runs, order, seed % 3 == 0 ? 9000 : 1 << 30, folder_), order);
+    Reduction folded(merge, job_, Reduction::Side::kReduce);
+    std::vector<std::pair<std::string, uint32_t>> got;
+    for (Batch batch; !(batch = folded.Next()).empty();) {
+      for (const char* at : batch) {
+        got.emplace_back(ReadRecord(at).key, Load<uint32_t>(ReadRecord(at).value.data()));
+      }
+    }
+    ASSERT_TRUE(got == decltype(got)(sums.begin(), sums.end())) << seed;
+  }
+}
+
+TEST_F(SortTest, ValuesAreFoldedInOneOrderHoweverTheRunsArrive) {
+  Pairs pairs;
+  for (int i = 0; i < 500; ++i) pairs.emplace_back("key", std::to_string(i));
+  std::vector<StoredRun> runs = Spill(pairs, 1, 2000)[0];
+  ASSERT_GT(runs.size(), 5);
+  for (uint32_t map = 0; map < runs.size(); ++map) runs[map].map = map;
+  job_.fold = [](std::string&, std::string_view) {};
+  const Pairs merged = Merged(runs);
+  std::ranges::reverse(runs);
+  EXPECT_TRUE(Merged(runs) == merged);
 }
 
 TEST_F(SortTest, AComparatorsTiesFallToTheBytes) {
