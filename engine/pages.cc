@@ -1,7 +1,6 @@
 #include "engine/pages.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstdint>
 #include <new>
@@ -14,6 +13,7 @@ namespace millrace {
 Pages::Pages(size_t bytes, Size page_size) : size_(bytes) {
   using mr::internal::kSlack;
   const size_t alignment = page_size == Size::kHuge ? 2 * kMiB : kSlack;
+  bytes = (bytes + alignment - 1) / alignment * alignment;
   mapped_bytes_ = alignment + bytes + 2 * kSlack;
   mapping_ = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE,
                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -21,11 +21,6 @@ Pages::Pages(size_t bytes, Size page_size) : size_(bytes) {
   data_ =
       static_cast<char*>(mapping_) + alignment - reinterpret_cast<uintptr_t>(mapping_) % alignment;
   if (page_size == Size::kHuge) madvise(data_, bytes, MADV_HUGEPAGE);  // Only a hint.
-}
-
-void Pages::KeepSmall(size_t offset, size_t bytes) const {
-  const size_t into_page = reinterpret_cast<uintptr_t>(data_ + offset) % getpagesize();
-  madvise(data_ + offset - into_page, into_page + bytes, MADV_NOHUGEPAGE);
 }
 
 Pages& Pages::operator=(Pages&& other) noexcept {

@@ -20,8 +20,6 @@ class Pages {
 
   char* data() const { return data_; }
   size_t size() const { return size_; }
-  // A hint that these bytes, and so the huge pages around them, should be in small pages.
-  void KeepSmall(size_t offset, size_t bytes) const;
 
  private:
   void* mapping_ = nullptr;

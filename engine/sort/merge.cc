@@ -41,7 +41,7 @@ Merge::Merge(std::vector<StoredRun> runs, const KeyOrder& order)
     : runs_(std::move(runs)), order_(order), cursors_(runs_.size()), losers_(runs_.size()) {
   CHECK(runs_.size() <= kMaxRuns);
   const size_t bytes = MemoryForAll(runs_);
-  buffers_ = Pages(bytes, bytes < 2 * kMiB ? Pages::Size::kSmall : Pages::Size::kHuge);
+  buffers_ = Pages(bytes, bytes < kMiB ? Pages::Size::kSmall : Pages::Size::kHuge);
   char* buffer = buffers_.data();
   readers_.reserve(runs_.size());
   for (const StoredRun& stored : runs_) {

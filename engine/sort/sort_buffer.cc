@@ -32,10 +32,6 @@ SortBuffer::SortBuffer(const Definition& job, const Partitioner& partitioner, si
               capacity_bytes < 16 * kMiB ? Pages::Size::kSmall : Pages::Size::kHuge) {
   entries_end_ = reinterpret_cast<SortEntry*>(memory_.data()) +
                  (capacity_bytes + kGapBytes) / sizeof(SortEntry);
-  // A small split touches only the two ends, and should not pay to clear a huge page at each.
-  const size_t end_bytes = std::min<size_t>(capacity_bytes, kMiB / 4);
-  memory_.KeepSmall(0, end_bytes);
-  memory_.KeepSmall(capacity_bytes - end_bytes, end_bytes + kGapBytes);
 }
 
 std::span<char> SortBuffer::Room(size_t size, size_t limit) {

@@ -24,6 +24,7 @@ class MergeWithProgress final : public RecordStream {
 
 void RunReduce(Attempt& attempt) {
   std::vector<StoredRun> runs;
+  runs.reserve(attempt.task().reduce().sources().size());
   for (const proto::ReduceWork::Source& source : attempt.task().reduce().sources()) {
     const proto::Run& run = source.run();
     runs.push_back({source.path(),

@@ -67,11 +67,16 @@ void SendRuns(const RunStore& store, const proto::FetchRequest& request, size_t 
   const std::span partitions(request.partitions().data(), request.partitions().size());
   ChunkFiller filler(chunk_bytes, sink);
   std::vector<IndexedRun> runs;
+  UniqueFd file;
+  const Path* open_path = nullptr;
 
   const auto send_map = [&](int i) -> absl::Status {
     ASSIGN_OR_RETURN(const Path* path, reader.Find(request.map_attempts(i), partitions, runs));
     if (runs.empty()) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(*path, O_RDONLY));
+    if (path != open_path) {
+      ASSIGN_OR_RETURN(file, OpenFile(*path, O_RDONLY));
+      open_path = path;
+    }
     for (const IndexedRun& run : runs) RETURN_IF_ERROR(filler.Add(i, run, file.get(), *path));
     return absl::OkStatus();
   };

@@ -2,6 +2,7 @@
 
 #include <absl/hash/hash.h>
 #include <fcntl.h>
+#include <sys/sendfile.h>
 
 #include <algorithm>
 #include <numeric>
@@ -9,6 +10,34 @@
 #include "common/limits.h"
 
 namespace millrace {
+namespace {
+
+constexpr int kLeastRunsToPack = 200;
+constexpr uint64_t kMostPackedBytesForEachRun = 4 * kKiB;
+
+absl::StatusOr<UniqueFd> OpenToWriteAt(const Path& path, uint64_t offset) {
+  ASSIGN_OR_RETURN(UniqueFd fd, OpenFile(path, O_WRONLY | O_CREAT));
+  if (lseek(fd.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
+    return ErrnoError("write", path.native());
+  }
+  return fd;
+}
+
+// Returns where the copy starts.
+absl::StatusOr<uint64_t> AppendCopy(const Scratch& from, Scratch& to) {
+  ASSIGN_OR_RETURN(const UniqueFd source, OpenFile(from.path(), O_RDONLY));
+  const uint64_t start = to.Extend(from.bytes());
+  ASSIGN_OR_RETURN(const UniqueFd target, OpenToWriteAt(to.path(), start));
+  for (uint64_t left = from.bytes(); left > 0;) {
+    const ssize_t sent = sendfile(target.get(), source.get(), nullptr, left);
+    if (sent == 0) return absl::DataLossError(from.path().native() + " has been cut short");
+    if (sent < 0 && errno != EINTR) return ErrnoError("write", to.path().native());
+    left -= std::max<ssize_t>(sent, 0);
+  }
+  return start;
+}
+
+}  // namespace
 
 void IndexedRun::CopyTo(proto::Run& run) const {
   run.set_partition(partition);
@@ -24,6 +53,12 @@ absl::StatusOr<std::vector<uint64_t>> JobRuns::Add(const std::string& attempt_id
   const uint64_t file_bytes = result.runs().empty() ? 0 : file_size(file->path(), error);
   if (error) return ErrnoError("find the map's output", file->path().native(), error.value());
   file->Extend(file_bytes);
+  uint64_t start = 0;
+  if (result.runs_size() >= kLeastRunsToPack &&
+      file_bytes / result.runs_size() <= kMostPackedBytesForEachRun) {
+    ASSIGN_OR_RETURN(start, AppendCopy(*file, *pack_));
+    file = pack_;
+  }
 
   std::vector<uint64_t> partition_bytes(reducers);
   std::vector<Reader::Line> lines(reducers);
@@ -34,7 +69,7 @@ absl::StatusOr<std::vector<uint64_t>> JobRuns::Add(const std::string& attempt_id
       return absl::DataLossError("the map reported a run that is not in " + file->path().native());
     }
     if (run->length() == 0) continue;
-    Reader::Line line = {run->offset(), run->length(), run->largest_block_bytes()};
+    Reader::Line line = {start + run->offset(), run->length(), run->largest_block_bytes()};
     if (const Reader::Line later = lines[run->partition()]; later.length > 0) {
       line.next = lines.size();
       lines.push_back(later);
@@ -48,11 +83,8 @@ absl::StatusOr<std::vector<uint64_t>> JobRuns::Add(const std::string& attempt_id
   const uint64_t offset = index_->Extend(bytes.size());
   const uint64_t first_line = offset / sizeof(Reader::Line);
   for (size_t i = 0; i < lines.size(); ++i) lines[i].checksum = lines[i].ChecksumAt(first_line + i);
-  ASSIGN_OR_RETURN(const UniqueFd index, OpenFile(index_->path(), O_WRONLY | O_CREAT));
-  if (lseek(index.get(), static_cast<off_t>(offset), SEEK_SET) < 0 ||
-      !WriteAll(index.get(), bytes)) {
-    return ErrnoError("write", index_->path().native());
-  }
+  ASSIGN_OR_RETURN(const UniqueFd index, OpenToWriteAt(index_->path(), offset));
+  if (!WriteAll(index.get(), bytes)) return ErrnoError("write", index_->path().native());
 
   const std::lock_guard lock(mutex_);
   outputs_.emplace(attempt_id, MapOutput{std::move(file), first_line, reducers});
@@ -139,7 +171,7 @@ void RunStore::Discard(const std::string& job_id, uint32_t below_partition) cons
   std::vector<IndexedRun> runs;
   for (const std::string& attempt_id : job->Attempts()) {
     const JobRuns::MapOutput& output = *job->FindOutput(attempt_id);
-    if (output.file->bytes() < kLeastFileBytes) continue;
+    if (output.file == job->pack_ || output.file->bytes() < kLeastFileBytes) continue;
     kept.resize(output.reducers - std::min(output.reducers, below_partition));
     std::iota(kept.begin(), kept.end(), below_partition);
     if (!reader.Find(attempt_id, kept, runs).ok()) continue;  // Whoever wants them will complain.

@@ -30,7 +30,7 @@ struct IndexedRun {
 // One job's.
 class JobRuns {
  public:
-  explicit JobRuns(WorkFolder& folder) : index_(folder.NewScratch("index")) {}
+  explicit JobRuns(WorkFolder& folder) : index_(folder.NewScratch("index")), pack_(folder.NewScratch("pack")) {}
 
   // Takes over `file`, which holds `result`'s runs. Returns the bytes of each partition.
   absl::StatusOr<std::vector<uint64_t>> Add(const std::string& attempt_id,
@@ -83,6 +83,9 @@ class JobRuns {
   const MapOutput* FindOutput(const std::string& attempt_id) const;
 
   const std::shared_ptr<Scratch> index_;
+  // The outputs of maps whose runs are many and tiny, end to end. Opening a file for each such run
+  // would cost the reducers more than this copy does.
+  const std::shared_ptr<Scratch> pack_;
   mutable std::mutex mutex_;
   std::unordered_map<std::string, MapOutput> outputs_;  // Only ever added to.
 };
