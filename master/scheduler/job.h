@@ -17,8 +17,8 @@ namespace millrace {
 
 // What one worker has of a job. It exists once the worker has been sent OpenJob.
 struct Share {
-  std::set<uint32_t> maps;        // Whose runs it holds.
-  std::set<uint32_t> partitions;  // Unfinished, and meant for it.
+  absl::btree_set<uint32_t> maps;  // Whose runs it holds.
+  std::set<uint32_t> partitions;   // Unfinished, and meant for it.
   bool has_cut_points = false;
   bool reads_log = false;
   size_t pages_sent = 0;

@@ -99,8 +99,7 @@ void Scheduler::ReconcileSlots(Worker& worker, const Holdings& running) {
 // Opens the job afresh, since a new stream takes nothing of the old one for granted.
 void Scheduler::ReconcileShare(Job& job, const Worker& worker, const std::set<std::string>& held) {
   Share& share = job.shares[worker.key];
-  for (auto next = share.maps.begin(); next != share.maps.end();) {
-    const uint32_t map = *next++;
+  for (const uint32_t map : std::vector(share.maps.begin(), share.maps.end())) {
     if (!held.contains(job.maps()[map].winner)) LoseMap(job, map);
   }
   share.has_cut_points = false;

@@ -20,7 +20,7 @@ Attempt& Stage::AddAttempt(Attempt attempt) {
   Task& task = tasks_.at(index);
   CHECK(!task.finished);
   Dequeue(index);
-  running_.insert(index);
+  if (task.attempts.empty()) running_.insert(index);  // A backup starts within a walk of it.
   task.backed_up |= attempt.record.backup;
   return task.attempts.emplace_back(std::move(attempt));
 }
@@ -76,7 +76,11 @@ Duration Stage::Expected(uint64_t bytes) const {
 }
 
 void Stage::Enqueue(uint32_t index) {
-  (tasks_[index].failed_on.empty() ? fresh_ : retries_).insert(index);
+  if (tasks_[index].failed_on.empty()) {
+    fresh_.insert(index);
+  } else {
+    retries_.insert(index);
+  }
 }
 
 void Stage::Dequeue(uint32_t index) {

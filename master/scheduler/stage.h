@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/btree_set.h"
 #include "master/scheduler/records.h"
 #include "master/scheduler/tally.h"
 
@@ -74,20 +75,20 @@ class Stage {
   bool IsComplete() const { return finished_ == size(); }
   bool HasWaiting() const { return !fresh_.empty() || !retries_.empty(); }
 
-  const std::set<uint32_t>& fresh() const { return fresh_; }  // Waiting for any worker.
+  const absl::btree_set<uint32_t>& fresh() const { return fresh_; }  // Waiting for any worker.
   const std::set<uint32_t>& retries() const {
     return retries_;
   }  // For one where it has not failed.
-  const std::set<uint32_t>& running() const { return running_; }
+  const absl::btree_set<uint32_t>& running() const { return running_; }
 
  private:
   void Enqueue(uint32_t index);
   void Dequeue(uint32_t index);
 
   std::vector<Task> tasks_;
-  std::set<uint32_t> fresh_;
+  absl::btree_set<uint32_t> fresh_;
   std::set<uint32_t> retries_;
-  std::set<uint32_t> running_;
+  absl::btree_set<uint32_t> running_;
   uint32_t finished_ = 0;
 
   uint64_t paced_tasks_ = 0;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "master/scheduler/records.h"
@@ -39,9 +40,7 @@ class MemoryStore {
     return found == job.positions.end() ? nullptr : &job.saved.attempts[found->second];
   }
 
-  bool HasWorker(const std::string& id) const {
-    return std::ranges::count(workers_, id, &proto::Hello::worker_id) > 0;
-  }
+  bool HasWorker(const std::string& id) const { return worker_ids_.contains(id); }
 
  private:
   struct Entry {
@@ -69,11 +68,15 @@ class MemoryStore {
     std::erase_if(workers_, [&](const proto::Hello& hello) {
       return hello.worker_id() == record.hello.worker_id();
     });
-    if (!record.gone) workers_.push_back(record.hello);
+    worker_ids_.erase(record.hello.worker_id());
+    if (record.gone) return;
+    workers_.push_back(record.hello);
+    worker_ids_.insert(record.hello.worker_id());
   }
 
   std::vector<Entry> jobs_;
   std::vector<proto::Hello> workers_;
+  std::unordered_set<std::string> worker_ids_;
 };
 
 }  // namespace millrace

@@ -146,12 +146,11 @@ void FakeWorker::Map(const Key& key, uint32_t map, proto::AttemptEnded& ended) {
   const uint64_t digest = SteadyDigest(map) + (truth.fickle ? world_.timeline.Below(3) : 0);
   ended.mutable_result()->set_digest(digest);
   AddCounter(*ended.mutable_result(), "records", RecordsOf(digest));
-  ended.mutable_partition_bytes()->Resize(static_cast<int>(truth.shape.reducers),
-                                          truth.shape.run_bytes);
   if (truth.shape.reducers == 0) {
     truth.written[key.second] = digest;
   } else {
     jobs_.at(key.first).runs.emplace(key.second, 0);
+    ended.add_partition_bytes(truth.shape.run_bytes);  // FakeMaster::Hear adds the others.
   }
 }
 

@@ -47,6 +47,12 @@ void FakeMaster::Hear(const Stream& stream, proto::WorkerMessage message) {
     world_.timeline.Trace(
         [&] { return fmt::format("link {} > {}", stream.link, message.ShortDebugString()); });
   }
+  // A map's partitions are all one size, which is spelled out only now, as a parser would do it.
+  if (message.ended().partition_bytes_size() != 0) {
+    const JobShape& shape = world_.referee.job(message.ended().job_id()).shape;
+    message.mutable_ended()->mutable_partition_bytes()->Resize(static_cast<int>(shape.reducers),
+                                                               shape.run_bytes);
+  }
   scheduler_->Hear(stream.link, std::move(message), now());
   is_heartbeat ? void(++world_.coverage.heartbeats) : NoteEvent();
 }

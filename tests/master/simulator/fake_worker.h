@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "absl/container/btree_map.h"
 #include "tests/master/simulator/fake_master.h"
 
 namespace millrace::simulator {
@@ -38,8 +39,9 @@ class FakeWorker {
   struct OpenJob {
     bool opened_on_this_stream = false;
     bool has_cut_points = false;
-    std::map<std::string, uint32_t> runs;  // By map attempt: the first partition that it still has.
-    std::vector<Letter> pages;             // They own what `log` points to.
+    // By map attempt: the first partition that it still has.
+    absl::btree_map<std::string, uint32_t> runs;
+    std::vector<Letter> pages;  // They own what `log` points to.
     size_t entries_read = 0;
     std::vector<const Entry*> log;                              // The latest for each map.
     std::vector<uint32_t> expected;                             // Partitions.
