@@ -147,7 +147,11 @@ Batch Merge::Next() {
       winner_needs_block_ = true;
       break;
     }
-    winner = Replay(Advance(run), run);
+    const std::string_view taken(cursor.record, cursor.next);
+    const Rank rank = Advance(run);
+    // A repeat of the winner is still the winner, and would have a tie to break at every level.
+    if (rank == winner && taken == std::string_view(cursor.record, cursor.next)) continue;
+    winner = Replay(rank, run);
   }
   winner_ = winner;
   return {batch_.data(), count};
