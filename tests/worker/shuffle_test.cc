@@ -1,6 +1,7 @@
 // From one worker's store to another's files, through all but gRPC.
 #include <random>
 
+#include "common/limits.h"
 #include "tests/worker/fixture.h"
 #include "worker/shuffle/fetcher.h"
 #include "worker/shuffle/run_receiver.h"
@@ -12,14 +13,15 @@ class ShuffleTest : public WithWorkFolder {
  protected:
   using RunsByMap = std::map<uint32_t, std::vector<std::string>>;
   static constexpr uint32_t kReducers = 70;
+  static constexpr uint32_t kRunsThatArePacked = 400;
 
   ShuffleTest() { fetcher_.Open("job", "me"); }
 
   // Each of its partitions gets no run, one, or a few. Returns their file.
-  Path AddMap(uint32_t map) {
+  Path AddMap(uint32_t map, uint32_t runs = 2 * kReducers) {
     proto::Result result;
     std::string bytes;
-    for (uint32_t i = 0; i < 2 * kReducers; ++i) {
+    for (uint32_t i = 0; i < runs; ++i) {
       const uint32_t partition = i == 0 ? 0 : random_() % kReducers;
       std::string run(1 + random_() % 200, '\0');
       for (char& byte : run) byte = static_cast<char>(random_());
@@ -82,7 +84,9 @@ TEST_F(ShuffleTest, EveryRunArrivesOnceWhateverTheChunks) {
   prefetch.set_job_id("job");
   for (uint32_t number = 0; number < kReducers; number += 2) prefetch.add_partitions(number);
   fetcher_.Expect(prefetch);
-  for (uint32_t map = 0; map < kMaps; ++map) AddMap(map);
+  for (uint32_t map = 0; map < kMaps; ++map) {
+    map % 4 < 2 ? AddMap(map) : AddMap(map, kRunsThatArePacked);
+  }
   for (uint32_t partition = 0; partition < kReducers; ++partition) {
     ASSERT_EQ(Fetched(partition, kMaps), expected_[partition]) << partition;
     fetcher_.Forget("job", partition);
@@ -98,6 +102,35 @@ TEST_F(ShuffleTest, AFileThatIsGoneOrCutShortLosesOnlyItsMap) {
   const proto::RunsLost lost = Lost(9);
   EXPECT_THAT(lost.map_attempts(), ElementsAre("0", "6"));
   EXPECT_FALSE(lost.unreachable());
+}
+
+TEST_F(ShuffleTest, APackThatIsGoneLosesOnlyThePackedMaps) {
+  for (uint32_t map = 0; map < 9; ++map) {
+    map == 0 || map == 6 ? AddMap(map, kRunsThatArePacked) : AddMap(map);
+  }
+  ASSERT_TRUE(remove(folder_->path() / "pack-2"));
+  EXPECT_THAT(Lost(9).map_attempts(), ElementsAre("0", "6"));
+}
+
+TEST_F(ShuffleTest, ADiscardLeavesAPackWhole) {
+  constexpr uint32_t kMaps = 60;  // Enough for a pack of a size that a discard would shorten.
+  for (uint32_t map = 0; map < kMaps; ++map) AddMap(map, kRunsThatArePacked);
+  const uint64_t used_bytes = folder_->used_bytes();
+  ASSERT_GT(file_size(folder_->path() / "pack-2"), 2 * kMiB);
+  store_.Discard("job", kReducers - 1);
+  EXPECT_EQ(folder_->used_bytes(), used_bytes);
+  EXPECT_EQ(Fetched(kReducers - 1, kMaps), expected_[kReducers - 1]);
+}
+
+TEST_F(ShuffleTest, ADiscardCutsReducedPartitionsOffAMapsFile) {
+  const std::shared_ptr<Scratch> file = folder_->NewScratch("runs");
+  ASSERT_TRUE(WriteFile(file->path(), std::string(3 * kMiB, 'x')).ok());
+  proto::Result result;
+  for (uint32_t i = 0; i < 3; ++i) IndexedRun{2 - i, 1, i * kMiB, kMiB}.CopyTo(*result.add_runs());
+  ASSERT_TRUE(runs_->Add("0", file, 3, result).ok());
+  store_.Discard("job", 1);
+  Eventually([&] { return file_size(file->path()) != 3 * kMiB; });
+  EXPECT_EQ(file_size(file->path()), 2 * kMiB);
 }
 
 TEST_F(ShuffleTest, AZeroedIndexIsNotTakenForEmptyPartitions) {

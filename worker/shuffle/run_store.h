@@ -30,7 +30,8 @@ struct IndexedRun {
 // One job's.
 class JobRuns {
  public:
-  explicit JobRuns(WorkFolder& folder) : index_(folder.NewScratch("index")), pack_(folder.NewScratch("pack")) {}
+  explicit JobRuns(WorkFolder& folder)
+      : index_(folder.NewScratch("index")), pack_(folder.NewScratch("pack")) {}
 
   // Takes over `file`, which holds `result`'s runs. Returns the bytes of each partition.
   absl::StatusOr<std::vector<uint64_t>> Add(const std::string& attempt_id,
