@@ -1,7 +1,9 @@
-// Total order. A sample is a weight, in eight bytes, and then records: each a key that stands for
-// that many of the mapper's, with its lottery number. Cut points are records with no value.
+// Total order. A sample is a weight, in eight bytes; then records in order, each a key that stands
+// for that many of the mapper's; then kSlack. Cut points are records too. None has a value.
+#include <algorithm>
 #include <random>
 
+#include "common/check.h"
 #include "common/limits.h"
 #include "engine/collect/sorting_collector.h"
 #include "engine/input/split_lines.h"
@@ -10,66 +12,122 @@
 namespace millrace {
 namespace {
 
+using mr::internal::kSlack;
 using mr::internal::Load;
 
-// Not a share of the task's memory, so that every cluster cuts alike.
-constexpr size_t kMaxSampleBytes = 1536 * kKiB;
+// Not shares of the task's memory, so that every cluster cuts alike. The least memory that a task
+// can have must hold one draw while it is sorted, or the samples of all eight tasks.
+constexpr size_t kMaxDrawnBytes = 1536 * kKiB;
+constexpr size_t kMaxDrawnKeys = 32'768;
+constexpr size_t kDrawSortBytes = 4 * kMiB;
+constexpr size_t kMaxSampleBytes = 512 * kKiB;
 constexpr size_t kMaxCutBytes = 2 * kKiB;
+constexpr size_t kMaxBytesOfAllCuts = kMiB;  // Every map holds them.
 
 template <class T>
 std::string_view BytesOf(const T& number) {
   return {reinterpret_cast<const char*>(&number), sizeof number};
 }
 
-// Keeps a uniform share of the keys, and halves it whenever they grow too many.
+// Takes evenly spaced ones of `sorted`, which keeps their ranks as a second draw would not.
+std::string ThinToSample(const std::vector<const char*>& sorted, uint64_t weight) {
+  for (size_t stride = 1;; ++stride) {
+    std::string sample(BytesOf(weight * stride));
+    for (size_t i = stride / 2; i < sorted.size() && sample.size() <= kMaxSampleBytes;
+         i += stride) {
+      AppendRecord(sample, ReadRecord(sorted[i]).key, "");
+    }
+    if (sample.size() <= kMaxSampleBytes) return sample.append(kSlack, '\0');
+  }
+}
+
+// Keeps a uniform share of the keys, each with its lottery number, and halves the share whenever
+// they grow too many.
 class SamplingCollector final : public WindowCollector {
  public:
   explicit SamplingCollector(const Attempt& attempt)
       : WindowCollector(attempt.max_record_bytes()),
-        partitioner_(attempt.job(), 1),
+        job_(attempt.job()),
+        partitioner_(job_, 1),
+        max_key_bytes_(
+            std::min(kMaxCutBytes, kMaxBytesOfAllCuts / std::max(attempt.task().reducers(), 1U))),
         random_(attempt.task().index()) {}
 
-  std::string Sample() const { return std::string(BytesOf(weight_)) + kept_; }
+  std::string Sample() const {
+    std::string sample;
+    SortingCollector sorter(job_, partitioner_, kDrawSortBytes, kMaxDrawnBytes,
+                            [&](const SortBuffer& buffer) {
+                              CHECK(sample.empty());  // A draw fits in the buffer.
+                              std::vector<const char*> sorted;
+                              SortBuffer::Stream stream = buffer.All();
+                              for (Batch batch; !(batch = stream.Next()).empty();) {
+                                sorted.insert(sorted.end(), batch.begin(), batch.end());
+                              }
+                              sample = ThinToSample(sorted, weight_);
+                            });
+    ForEachRecord(drawn_, [&](const RawRecord& record) { sorter.Add(record.key, ""); });
+    sorter.Finish();
+    return sample;
+  }
 
  private:
   void Take(std::string_view records) override {
     ForEachRecord(records, [&](const RawRecord& record) {
       const std::string_view key =
           partitioner_.cuts_by_bytes()
-              ? partitioner_.DecidingBytes(record.key).substr(0, kMaxCutBytes)
+              ? partitioner_.DecidingBytes(record.key).substr(0, max_key_bytes_)
               : record.key;
-      if (key.size() <= kMaxCutBytes) Offer(key, static_cast<uint32_t>(random_()));
+      if (key.size() <= max_key_bytes_) Offer(key, static_cast<uint32_t>(random_()));
     });
-    while (kept_.size() > kMaxSampleBytes) {
+    while (drawn_.size() > kMaxDrawnBytes || drawn_keys_ > kMaxDrawnKeys) {
       weight_ *= 2;
-      ForEachRecord(std::exchange(kept_, {}), [&](const RawRecord& record) {
+      drawn_keys_ = 0;
+      ForEachRecord(std::exchange(drawn_, {}), [&](const RawRecord& record) {
         Offer(record.key, Load<uint32_t>(record.value.data()));
       });
     }
   }
 
   void Offer(std::string_view key, uint32_t lot) {
-    if ((lot & (weight_ - 1)) == 0) AppendRecord(kept_, key, BytesOf(lot));
+    if ((lot & (weight_ - 1)) != 0) return;
+    AppendRecord(drawn_, key, BytesOf(lot));
+    ++drawn_keys_;
   }
 
-  Partitioner partitioner_;
+  const Definition& job_;
+  const Partitioner partitioner_;
+  const size_t max_key_bytes_;
   std::mt19937 random_;
   uint64_t weight_ = 1;
-  std::string kept_;
+  std::string drawn_;
+  size_t drawn_keys_ = 0;
 };
 
-std::string ChooseCutPoints(RecordStream& sorted, uint64_t total_weight, uint32_t partitions) {
+struct UnreadSample {
+  uint64_t weight = 0;
+  std::string_view records;
+};
+
+// Merges the samples where they lie. REQUIRES: none is empty.
+std::string ChooseCutPoints(std::vector<UnreadSample> samples, const KeyOrder& order,
+                            uint32_t partitions) {
+  uint64_t total_weight = 0;
+  for (const UnreadSample& sample : samples) {
+    ForEachRecord(sample.records, [&](const RawRecord&) { total_weight += sample.weight; });
+  }
   std::string cut_points;
   uint32_t cuts = 0;
-  uint64_t weight_before = 0;
-  for (Batch batch; !(batch = sorted.Next()).empty();) {
-    for (const char* at : batch) {
-      const RawRecord record = ReadRecord(at);
-      for (; weight_before * partitions >= (cuts + 1) * total_weight; ++cuts) {
-        AppendRecord(cut_points, record.key, "");
-      }
-      weight_before += Load<uint64_t>(record.value.data());
+  for (uint64_t weight_before = 0; !samples.empty();) {
+    const auto least = std::ranges::min_element(samples, [&](const auto& a, const auto& b) {
+      return order.Before(a.records.data(), b.records.data());
+    });
+    const RawRecord record = ReadRecord(least->records.data());
+    for (; weight_before * partitions >= (cuts + 1) * total_weight; ++cuts) {
+      AppendRecord(cut_points, record.key, "");
     }
+    weight_before += least->weight;
+    least->records = {record.end(), least->records.end()};
+    if (least->records.empty()) samples.erase(least);
   }
   return cut_points;
 }
@@ -86,23 +144,15 @@ void RunSample(Attempt& attempt) {
 }
 
 void RunCut(Attempt& attempt) {
-  uint64_t total_weight = 0;
-  const Partitioner whole(attempt.job(), 1);
-  // The buffer is only touched as far as it is filled, and no samples can fill it.
-  SortingCollector sorter(attempt.job(), whole, kGiB, kMaxCutBytes, [&](const SortBuffer& buffer) {
-    SortBuffer::Stream sorted = buffer.All();
-    attempt.result().set_cut_points(
-        ChooseCutPoints(sorted, total_weight, attempt.task().reducers()));
-  });
+  constexpr size_t kFrameBytes = sizeof(uint64_t) + kSlack;
+  std::vector<UnreadSample> samples;
   for (const std::string_view sample : attempt.task().cut().samples()) {
-    if (sample.size() < sizeof(uint64_t)) continue;
-    const auto weight = Load<uint64_t>(sample.data());
-    ForEachRecord(sample.substr(sizeof weight), [&](const RawRecord& record) {
-      sorter.Add(record.key, BytesOf(weight));
-      total_weight += weight;
-    });
+    if (sample.size() <= kFrameBytes) continue;
+    samples.push_back({Load<uint64_t>(sample.data()),
+                       sample.substr(sizeof(uint64_t), sample.size() - kFrameBytes)});
   }
-  sorter.Finish();
+  attempt.result().set_cut_points(
+      ChooseCutPoints(std::move(samples), KeyOrder(attempt.job()), attempt.task().reducers()));
 }
 
 }  // namespace millrace

@@ -6,6 +6,7 @@ import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
 from harness.marks import counts_memory
 
 from faults.trouble import Trouble, add_worker
@@ -91,6 +92,15 @@ def test_a_side_file_that_is_twice_the_budget(make_cluster):
     side_file = cluster.mrctl.write("side", bytes(2 * BUDGET))
     with within_budget(cluster, workers=1):
         Trouble(cluster.mrctl).start("--file", side_file).succeed()
+
+
+@pytest.mark.parametrize("lines, padding", [(1_500_000, 0), (10_000, 2500)])
+def test_total_order_over_many_reducers_in_the_least_memory(mrctl, lines, padding):
+    keys = [str(number) + "x" * padding for number in range(lines)]
+    source = mrctl.write("in.txt", "\n".join(keys))
+    job = mrctl.run("sort", source, "--reducers", 257, "--memory", "43MiB", "--max-attempts", 1)
+    assert job.lines == sorted(keys)
+    assert max(map(len, job.parts.values())) < 4 * len(job.text) / 257
 
 
 def test_a_leak_fails_only_its_attempt_and_says_why(make_cluster):
