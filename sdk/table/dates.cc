@@ -192,6 +192,13 @@ bool TakeApart(std::string_view cell, DateOrder order, DateParts& parts) {
   return at.done();
 }
 
+bool EndsInZoneName(std::string_view cell) {
+  const size_t space = cell.rfind(' ');
+  DateParts parts;
+  return space != std::string_view::npos && std::ranges::all_of(cell.substr(space + 1), IsLetter) &&
+         TakeApart(cell.substr(0, space), DateOrder::kUnknown, parts) && !parts.hour.empty();
+}
+
 int NanosecondsPer(std::string_view fraction) {
   int nanoseconds = 1;
   for (size_t digits = fraction.size(); digits < 9; ++digits) nanoseconds *= 10;
@@ -252,6 +259,9 @@ Verdict ReadDate(std::string_view cell, const Notation& notation, Date& date,
         Cursor(cell).TakeDigits().size() == 5) {
       return {Verdict::kBad, "a date, not a spreadsheet's count of days: save it as 1950-10-02"};
     }
+    if (EndsInZoneName(cell)) {
+      return {Verdict::kBad, "a time whose zone is UTC, an offset such as -05:00, or left out"};
+    }
     return {IsMissingWord(cell) ? Verdict::kMissing : Verdict::kBad, kNotADate.why};
   }
   if (parts.year.size() != 4) return {Verdict::kBad, "a date whose year has four digits"};
@@ -265,7 +275,12 @@ Verdict ReadDate(std::string_view cell, const Notation& notation, Date& date,
             "seems to have the month first: give -D date-order=mdy, or dmy if it is mistyped"};
   }
   const auto calendar_day = std::chrono::year(year) / std::chrono::month(month) / day;
-  if (year == 0 || !calendar_day.ok()) return {Verdict::kBad, "a day that the calendar has"};
+  if (year == 0 || !calendar_day.ok()) {
+    const bool may_be_unix_time = cell.size() == 10 && std::ranges::all_of(cell, IsDigit);
+    return {Verdict::kBad,
+            may_be_unix_time ? "a day that the calendar has, not a Unix time: save it as 1950-10-02"
+                             : "a day that the calendar has"};
+  }
   date = {static_cast<int16_t>(year), static_cast<uint8_t>(month), static_cast<uint8_t>(day)};
   if (!SetTime(parts, date)) return {Verdict::kBad, "a time from 00:00:00 to 24:00:00"};
   if (parts.either_order && day <= 12 && day != month) {

@@ -135,6 +135,10 @@ class Binder {
                                    : name + " could be column " + ListOf(places);
     layout_.error += ": choose one with -D " + name + "=COLUMN, by its " +
                      (sheet_.names.empty() ? "number" : "header or its number");
+    const auto has = [&](std::string_view word) { return !FindName(sheet_.names, word).empty(); };
+    if (wanted(i).kind == CellKind::kDate && has("year") && has("month")) {
+      layout_.error += "; if it is spread over year, month and day, join those into one column";
+    }
   }
 
   int Resolve(const Choice& choice, const std::string& parameter) {
@@ -346,6 +350,32 @@ class Binder {
   std::vector<const Cells*> rows_;
 };
 
+// Whether taking the header for a title would read the same columns.
+bool IsSameWithoutNames(const Layout& named, const TableSpec& spec) {
+  Layout bare;
+  bare.sheet = named.sheet;
+  bare.sheet.names.clear();
+  bare.notation = named.notation;
+  bare.columns.resize(spec.columns.size());
+  Binder(spec, bare).Bind();
+  const auto place = [&](const Layout::Column& column) {
+    return std::min(CellAt(column.place, bare.sheet.width), bare.sheet.width);
+  };
+  return named.error.empty() && bare.error.empty() &&
+         std::ranges::equal(named.columns, bare.columns, {}, place, place);
+}
+
+void AskIfTitle(const TableSpec& spec, Layout& layout) {
+  const auto is_named = [](const WantedColumn& column) { return column.choice.by_name(); };
+  if (!layout.sheet.header_may_be_title || spec.filter.by_name() ||
+      std::ranges::any_of(spec.columns, is_named) || IsSameWithoutNames(layout, spec)) {
+    return;
+  }
+  layout.error = Quoted(layout.sheet.header_line) +
+                 " may be a title or a header: remove it if it is a title, or else separate its "
+                 "names as the rows' cells are";
+}
+
 }  // namespace
 
 std::string Quoted(std::string_view text) {
@@ -377,6 +407,7 @@ Layout InferLayout(std::string_view head, const TableSpec& spec) {
   if (!layout.error.empty()) return layout;
   if (!layout.sheet.rows.empty()) {
     Binder(spec, layout).Bind();
+    AskIfTitle(spec, layout);
     if (!layout.error.empty()) layout.error += AdviceOnEncoding(head);
   } else if (head.size() >= kHeadBytes) {
     layout.error = "its first 64 KiB hold no row to tell its columns by: remove what comes first";

@@ -142,6 +142,12 @@ class CarefulReader {
     task_.Warn(text);
   }
 
+  bool MayBeTitle(std::string_view line) const {
+    constexpr int64_t kByteOrderMarkBytes = 3;
+    return lines_.offset() <= kByteOrderMarkBytes && !line.empty() && !IsDigit(line[0]) &&
+           line.find_first_of("\t,;|") == std::string_view::npos;
+  }
+
   // For a line that is not a row, and may be something that joining files leaves among the rows.
   bool Refuse(std::string why) {
     const std::string_view line = TrimCell(lines_.current());
@@ -154,6 +160,7 @@ class CarefulReader {
       if (spec_.quotes && std::ranges::count(line, '"') % 2 != 0) {
         why += "; if a cell above has a newline inside quotes, remove the newline";
       }
+      if (MayBeTitle(line)) why += "; if this line is a title, remove it or start it with #";
       lines_.Reject(why + AdviceOnEncoding(line));
     }
     return false;

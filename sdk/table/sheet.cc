@@ -70,6 +70,11 @@ bool MayFollowHeader(std::string_view cell) {
          cell.starts_with('(') || cell.starts_with('[') || IsAnyWord(cell, {"bytes", "yyyy-mm-dd"});
 }
 
+// A word of a phrase, which names no column by itself.
+bool IsJoiningWord(std::string_view name) {
+  return IsAnyWord(name, {"and", "&", "by", "for", "of", "per", "the", "with"});
+}
+
 class SheetReader {
  public:
   SheetReader(std::string_view head, const TableSpec& spec)
@@ -286,8 +291,17 @@ class SheetReader {
 
   size_t TakeHeader(size_t index) {
     sheet_.header_line = TrimCell(lines_[index].text);
-    if (sheet_.dialect.is_spaced() && score_.fitting != 0 && sheet_.names.size() != score_.width) {
-      sheet_.names.swap(sheet_.unpaired_names);
+    const bool is_spaced = sheet_.dialect.is_spaced();
+    const bool is_retyped = !is_spaced && sheet_.names.size() > 1 &&
+                            sheet_.header_line.find_first_of("\t,;|") == std::string::npos &&
+                            sheet_.header_line.find(sheet_.dialect.separator) == std::string::npos;
+    if ((is_spaced || is_retyped) && score_.fitting != 0) {
+      if ((is_spaced && sheet_.names.size() != score_.width) ||
+          std::ranges::any_of(sheet_.names, IsJoiningWord)) {
+        sheet_.names.swap(sheet_.unpaired_names);
+      } else {
+        sheet_.header_may_be_title = is_retyped && CountWantedNames(sheet_.names) < required_;
+      }
     }
     for (; index + 1 < lines_.size(); ++index) {
       const auto cells = Split(lines_[index + 1].text, sheet_.dialect);

@@ -28,11 +28,13 @@ struct Sheet {
   Dialect dialect;
   std::string header_line;  // Empty if there is no header.
   Cells names;
-  Cells unpaired_names;  // Instead, if spaces cut it into more or fewer than the rows have cells.
+  Cells unpaired_names;     // Instead, if spaces cut it into words that are not one for each cell.
   int64_t rows_offset = 0;  // Titles, the header, and any units or rule below it come before this.
   Cells units;
   char title_unit = 0;  // Of temperature, if the lines above the rows mention just one.
   bool names_may_be_shifted = false;  // Spaces may have cut up both a name and a cell.
+  // It lacks the rows' separator and some wanted names, though it has a word for each column.
+  bool header_may_be_title = false;
 
   std::vector<Cells> rows;
   size_t width = 0;            // The number of names, or else the rows' most usual number of cells.

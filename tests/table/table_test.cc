@@ -94,6 +94,15 @@ TEST(Table, NeverTakesAMistypedRowForAHeader) {
   EXPECT_EQ(Readings("some words\nand more\n").rejects.size(), 2);
 }
 
+TEST(Table, SaysWhatARowThatIsNoReadingMayBe) {
+  const std::string rest = "\n1950-10-03\t40c\n1950-10-04\t39c\n";
+  for (const auto& [first, cause] : {std::pair{"Weather log 2020", "a title"},
+                                     {"1577923200\t4c", "Unix time"},
+                                     {"1950-10-02 10:00 EST\t4c", "zone"}}) {
+    EXPECT_THAT(Readings(first + rest).rejects, ElementsAre(HasSubstr(cause)));
+  }
+}
+
 TEST(Table, RejectsRowsWhoseCellsHaveShifted) {
   EXPECT_THAT(Readings("date,temp\n1950-10-02,41,5\n1950-10-03,40,\n").rejects,
               ElementsAre(StartsWith("2: want 2 cells")));
@@ -152,6 +161,9 @@ TEST(Table, NamesTheCauseAndTheRemedy) {
       {"X1,18000101,PRCP,120,,,E,\n", {}, "PRCP", "-D where=3="},
       {"A,18000101,TMAX,-75\nA,18000101,PRCP,9\n", {}, "PRCP", "-D where=3=TMAX"},
       {"10.25.1950,4\n", {}, "month first", "-D date-order=mdy"},
+      {"Year,Month,Day,Temp\n1950,10,2,4\n", {}, "no column", "join those"},
+      {"Daily temperature log\n1950-10-02,7,4\n", {}, "a title or a header", "remove it"},
+      {"Date and temperature\n1950-10-02,4,7\n", {}, "column 2 or 3", "-D temperature="},
       {"01/02/2024,4\n", {}, "01/02/2024", "-D date-order="},
       {"1950-10-02,4c\n1950-10-02,4c\n1950-10-03,4F\n", {}, "Fahrenheit", "convert"},
       {"date,temp (°F)\n1950-10-02,4c\n", {}, "Celsius", "convert"},

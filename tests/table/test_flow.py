@@ -29,6 +29,19 @@ def test_reports_a_header(cluster):
     assert "手机号" in job.stderr
 
 
+@pytest.mark.parametrize("separator", [",", " "])
+@pytest.mark.parametrize("title", ["Upload and download", "# Upload and download", "Total by phone"])
+def test_a_title_with_a_word_for_each_column_is_no_header(cluster, title, separator):
+    rows = "13800000001\t1\t2\n13900000002\t50\t6\n"
+    source = cluster.write("in.txt", title + "\n" + rows.replace("\t", separator))
+    assert cluster.submit("flowsort", source).lines == reference.flowsort(rows)
+
+
+def test_asks_if_words_that_would_move_a_column_are_a_title(cluster):
+    source = cluster.write("in.txt", "Download usage report\n13800000001,1,2\n")
+    assert "may be a title or a header" in cluster.submit("flowsort", source, status=1).stderr
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_agrees_with_a_plain_program(cluster, seed):
     rng = random.Random(seed)
