@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Draws what yardstick.py printed as SVG: chart.py <results >docs/images/speed.svg"""
+"""Reads what yardstick.py printed for 1 GB on 2 cores, and prints it as an SVG chart."""
 
+import argparse
 import re
 import sys
 from html import escape
@@ -18,6 +19,7 @@ def text(x: float, y: float, words: str, weight: str = "normal") -> str:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     shapes = [text(12, 10, "Seconds for 1 GB on 2 cores. Each job has its own scale.", "bold")]
     y = 10 + ROW + GAP
     for line in sys.stdin:
@@ -30,7 +32,7 @@ def main() -> None:
             shapes += [
                 text(104, y, NAMES.get(name, name)),
                 f'<rect x="{BARS_LEFT}" y="{y}" width="{length:.0f}" height="16" fill="{fill}"/>',
-                text(BARS_LEFT + length + 6, y, f"{seconds:.1f}"),
+                text(BARS_LEFT + length + 6, y, f"{seconds:.2f}"),
             ]
             y += ROW
         y += GAP
