@@ -30,7 +30,9 @@ def test_reports_a_header(cluster):
 
 
 @pytest.mark.parametrize("separator", [",", " "])
-@pytest.mark.parametrize("title", ["Upload and download", "# Upload and download", "Total by phone"])
+@pytest.mark.parametrize(
+    "title", ["Upload and download", "# Upload and download", "Total by phone"]
+)
 def test_a_title_with_a_word_for_each_column_is_no_header(cluster, title, separator):
     rows = "13800000001\t1\t2\n13900000002\t50\t6\n"
     source = cluster.write("in.txt", title + "\n" + rows.replace("\t", separator))
