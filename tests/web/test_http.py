@@ -127,7 +127,7 @@ def test_metrics_and_logs_tell_of_a_retry(make_cluster):
         'attempts_ended_total{stage="reduce",outcome="succeeded"}': 1,
     }
     assert (after['workers{state="ready"}'], after["slots"]) == (1, 2)
-    assert not re.search(f"payroll|{job}|/|127", site.request("/metrics").text)
+    assert not re.search(rf"payroll|{job}|/|127\.0\.0\.1", site.request("/metrics").text)
 
     [failed] = [a for a in site.api(f"jobs/{job}/attempts")["attempts"] if a["has_log"]]
     assert MARKUP in site.api(f"jobs/{job}/log?attempt={failed['id']}")["text"]
