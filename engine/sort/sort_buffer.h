@@ -14,6 +14,8 @@ namespace millrace {
 // from its start and their entries from its end, so any mix of sizes keeps within it.
 class SortBuffer {
  public:
+  static constexpr size_t kBytesToSortOne = 2 * sizeof(SortEntry);
+
   // Gives the records that some entries stand for.
   class Stream final : public RecordStream {
    public:
@@ -38,7 +40,7 @@ class SortBuffer {
   // Takes in the records that have been written to the room, up to `end`.
   void Admit(const char* end);
   void Clear() { record_bytes_ = count_ = 0; }
-  // REQUIRES: `records` are some of those that it holds, copied end to end.
+  // REQUIRES: `records` lie end to end outside it, and fit with kBytesToSortOne for each.
   void Replace(std::string_view records);
 
   void Sort();
@@ -49,8 +51,6 @@ class SortBuffer {
   void ForEachPartition(const std::function<void(uint32_t, RecordStream&)>& visit) const;
 
  private:
-  static constexpr size_t kBytesToSortOne = 2 * sizeof(SortEntry);
-
   std::span<SortEntry> entries() const { return {entries_end_ - count_, count_}; }
   // Makes entries up to `end`, or up to a key that lacks the shared bytes. Returns where it
   // stopped.

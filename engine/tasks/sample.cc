@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <random>
 
-#include "common/check.h"
 #include "common/limits.h"
-#include "engine/collect/sorting_collector.h"
+#include "engine/collect/collector.h"
 #include "engine/input/split_lines.h"
+#include "engine/sort/sort_buffer.h"
 #include "engine/tasks/tasks.h"
 
 namespace millrace {
@@ -23,6 +23,7 @@ constexpr size_t kDrawSortBytes = 4 * kMiB;
 constexpr size_t kMaxSampleBytes = 512 * kKiB;
 constexpr size_t kMaxCutBytes = 2 * kKiB;
 constexpr size_t kMaxBytesOfAllCuts = kMiB;  // Every map holds them.
+static_assert(kMaxDrawnBytes + kMaxDrawnKeys * SortBuffer::kBytesToSortOne <= kDrawSortBytes);
 
 template <class T>
 std::string_view BytesOf(const T& number) {
@@ -54,20 +55,16 @@ class SamplingCollector final : public WindowCollector {
         random_(attempt.task().index()) {}
 
   std::string Sample() const {
-    std::string sample;
-    SortingCollector sorter(job_, partitioner_, kDrawSortBytes, kMaxDrawnBytes,
-                            [&](const SortBuffer& buffer) {
-                              CHECK(sample.empty());  // A draw fits in the buffer.
-                              std::vector<const char*> sorted;
-                              SortBuffer::Stream stream = buffer.All();
-                              for (Batch batch; !(batch = stream.Next()).empty();) {
-                                sorted.insert(sorted.end(), batch.begin(), batch.end());
-                              }
-                              sample = ThinToSample(sorted, weight_);
-                            });
-    ForEachRecord(drawn_, [&](const RawRecord& record) { sorter.Add(record.key, ""); });
-    sorter.Finish();
-    return sample;
+    if (drawn_.empty()) return {};
+    SortBuffer buffer(job_, partitioner_, kDrawSortBytes);
+    buffer.Replace(drawn_);
+    buffer.Sort();
+    std::vector<const char*> sorted;
+    SortBuffer::Stream stream = buffer.All();
+    for (Batch batch; !(batch = stream.Next()).empty();) {
+      sorted.insert(sorted.end(), batch.begin(), batch.end());
+    }
+    return ThinToSample(sorted, weight_);
   }
 
  private:
