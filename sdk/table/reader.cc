@@ -145,7 +145,7 @@ class CarefulReader {
   bool MayBeTitle(std::string_view line) const {
     constexpr int64_t kByteOrderMarkBytes = 3;
     return lines_.offset() <= kByteOrderMarkBytes && !line.empty() && !IsDigit(line[0]) &&
-           line.find_first_of("\t,;|") == std::string_view::npos;
+           line.find_first_of(kUsualSeparators) == std::string_view::npos;
   }
 
   // For a line that is not a row, and may be something that joining files leaves among the rows.
@@ -248,7 +248,7 @@ class CarefulReader {
       // A date is joined as it lies in the line, so that its spelling can be learnt.
       const char separator = layout_.sheet.dialect.separator;
       const bool as_typed = column.kind == CellKind::kDate &&
-                            std::string_view(",;|\t").find(separator) != std::string_view::npos;
+                            kUsualSeparators.find(separator) != std::string_view::npos;
       cell = state.joined.assign(cell).append(1, as_typed ? separator : ' ').append(cells[partner]);
     }
 

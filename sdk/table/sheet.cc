@@ -292,9 +292,10 @@ class SheetReader {
   size_t TakeHeader(size_t index) {
     sheet_.header_line = TrimCell(lines_[index].text);
     const bool is_spaced = sheet_.dialect.is_spaced();
-    const bool is_retyped = !is_spaced && sheet_.names.size() > 1 &&
-                            sheet_.header_line.find_first_of("\t,;|") == std::string::npos &&
-                            sheet_.header_line.find(sheet_.dialect.separator) == std::string::npos;
+    const bool is_retyped =
+        !is_spaced && sheet_.names.size() > 1 &&
+        sheet_.header_line.find_first_of(kUsualSeparators) == std::string::npos &&
+        sheet_.header_line.find(sheet_.dialect.separator) == std::string::npos;
     if ((is_spaced || is_retyped) && score_.fitting != 0) {
       if ((is_spaced && sheet_.names.size() != score_.width) ||
           std::ranges::any_of(sheet_.names, IsJoiningWord)) {

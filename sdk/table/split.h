@@ -9,6 +9,8 @@
 
 namespace mr::internal {
 
+inline constexpr std::string_view kUsualSeparators = "\t,;|";
+
 inline constexpr size_t kMaxCells = 65536;
 
 // As separators: a tab or any run of spaces; and a tab or a run of two or more.
