@@ -5,14 +5,13 @@
 #include <cstdint>
 #include <new>
 
-#include "common/limits.h"
 #include "mr/internal/record.h"
 
 namespace millrace {
 
 Pages::Pages(size_t bytes, Size page_size) : size_(bytes) {
   using mr::internal::kSlack;
-  const size_t alignment = page_size == Size::kHuge ? 2 * kMiB : kSlack;
+  const size_t alignment = page_size == Size::kHuge ? kHugeBytes : kSlack;
   bytes = (bytes + alignment - 1) / alignment * alignment;
   mapped_bytes_ = alignment + bytes + 2 * kSlack;
   mapping_ = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE,

@@ -11,6 +11,7 @@ class Pages {
  public:
   // Huge pages spare most page faults and TLB misses, but are touched 2 MiB at a time.
   enum class Size { kSmall, kHuge };
+  static constexpr size_t kHugeBytes = size_t{2} << 20;
 
   Pages() = default;
   Pages(size_t bytes, Size page_size);

@@ -49,6 +49,7 @@ Merge::Merge(std::vector<StoredRun> runs, const KeyOrder& order)
     buffer += RunReader::BufferBytes(stored.run);
     total_bytes_ += stored.run.length;
   }
+  RunReader::PreloadNeighbours(readers_);
   if (!runs_.empty()) winner_ = Build(1);
 }
 

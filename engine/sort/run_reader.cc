@@ -1,13 +1,18 @@
 #include "engine/sort/run_reader.h"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <cstring>
+#include <utility>
+#include <vector>
 
 #include "common/limits.h"
 #include "engine/failure.h"
+#include "mr/internal/ports.h"
 #include "mr/internal/record.h"
 
 namespace millrace {
@@ -30,11 +35,50 @@ size_t RunReader::BufferBytes(const Run& run) {
   return std::min<uint64_t>(run.largest_block_bytes, kMaxRecordBytes + kKiB) + kBlockHeaderBytes;
 }
 
+bool RunReader::is_one_block() const {
+  return stored_->run.length <= BufferBytes(stored_->run) - kBlockHeaderBytes;
+}
+
+bool RunReader::Adjoins(const RunReader& next) const {
+  return stored_->run.offset + stored_->run.length == next.stored_->run.offset &&
+         stored_->path == next.stored_->path;
+}
+
+void RunReader::PreloadNeighbours(std::span<RunReader> readers) {
+  std::vector<RunReader*> small;
+  for (RunReader& reader : readers) {
+    if (reader.is_one_block()) small.push_back(&reader);
+  }
+  std::ranges::sort(small, {}, [](const RunReader* reader) { return reader->stored_->run.offset; });
+  for (std::span rest(small); !rest.empty();) {
+    const size_t most = std::min<size_t>(rest.size(), IOV_MAX);
+    size_t count = 1;
+    while (count < most && rest[count - 1]->Adjoins(*rest[count])) ++count;
+    if (count > 1) Preload(rest.first(count));
+    rest = rest.subspan(count);
+  }
+}
+
+void RunReader::Preload(std::span<RunReader* const> neighbours) {
+  std::vector<iovec> buffers;
+  uint64_t bytes = 0;
+  for (const RunReader* reader : neighbours) {
+    buffers.push_back({reader->buffer_, reader->stored_->run.length});
+    bytes += reader->stored_->run.length;
+  }
+  const StoredRun& first = *neighbours[0]->stored_;
+  const ssize_t got =
+      preadv(neighbours[0]->files_->Descriptor(first.path), buffers.data(),
+             static_cast<int>(buffers.size()), static_cast<off_t>(first.run.offset));
+  for (RunReader* reader : neighbours) reader->preloaded_ = std::cmp_equal(got, bytes);
+  mr::internal::Pulse();
+}
+
 std::string_view RunReader::NextBlock() {
   using mr::internal::Load;
   const Run& run = stored_->run;
   // A run of one block, as most are in a job of many tasks, takes a single read.
-  const bool whole = read_bytes_ == 0 && run.length <= BufferBytes(run) - kBlockHeaderBytes;
+  const bool whole = read_bytes_ == 0 && is_one_block();
   if (read_bytes_ == run.length) return {};
 
   const char* header = buffer_ + next_header_;
@@ -60,13 +104,13 @@ std::string_view RunReader::NextBlock() {
 
 void RunReader::Read(size_t size) {
   if (stored_->run.length <= kBlockHeaderBytes) FailDamaged("it is cut short");
+  const uint64_t offset = stored_->run.offset + std::exchange(read_bytes_, read_bytes_ + size);
+  if (preloaded_) return;
   const int fd = files_->Descriptor(stored_->path);
   if (fd < 0 && errno != ENOENT && errno != EIO) FailFileAccess("open", stored_->path);
-  const ssize_t got =
-      fd < 0 ? -1 : ReadFullyAt(fd, buffer_, size, stored_->run.offset + read_bytes_);
+  const ssize_t got = fd < 0 ? -1 : ReadFullyAt(fd, buffer_, size, offset);
   if (got < 0) FailDamaged(std::strerror(errno));
   if (static_cast<size_t>(got) < size) FailDamaged("it is cut short");
-  read_bytes_ += size;
 }
 
 void RunReader::FailDamaged(std::string_view how) const {

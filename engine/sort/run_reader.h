@@ -29,16 +29,25 @@ class RunReader {
   RunReader(const StoredRun& stored, char* buffer, OpenFiles& files)
       : stored_(&stored), buffer_(buffer), files_(&files) {}
 
+  // Reads runs of one block that lie end to end, as fetched ones do, with one call for many. Any
+  // that this fails for are left to NextBlock, which knows whom to blame.
+  // REQUIRES: none has been read from.
+  static void PreloadNeighbours(std::span<RunReader> readers);
+
   // The records of the next block, which last until the next call; or none at the end.
   std::string_view NextBlock();
   [[noreturn]] void FailDamaged(std::string_view how) const;
 
  private:
+  bool is_one_block() const;
+  bool Adjoins(const RunReader& next) const;
+  static void Preload(std::span<RunReader* const> neighbours);
   void Read(size_t size);
 
   const StoredRun* stored_;
   char* buffer_;
   OpenFiles* files_;
+  bool preloaded_ = false;
   uint64_t read_bytes_ = 0;
   size_t next_header_ = 0;  // Where in the buffer; each read takes in the header that follows.
 };

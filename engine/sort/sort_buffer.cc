@@ -11,6 +11,9 @@ namespace {
 constexpr size_t kWindowBytes = 32 * kKiB;
 // Keeps the entries clear of what a writer of records may scribble past the room.
 constexpr size_t kGapBytes = 4 * mr::internal::kSlack;
+// A room may be filled with empty records, each of which needs its entries.
+constexpr size_t kMostUsedForEachByte =
+    1 + SortBuffer::kBytesToSortOne / mr::internal::kShortHeaderBytes;
 
 }  // namespace
 
@@ -30,14 +33,21 @@ SortBuffer::SortBuffer(const Definition& job, const Partitioner& partitioner, si
       // Beyond its capacity lies room for one record of any size; it is touched only by such a one.
       memory_(capacity_bytes + kMaxRecordBytes + kMiB,
               capacity_bytes < 16 * kMiB ? Pages::Size::kSmall : Pages::Size::kHuge) {
-  entries_end_ = reinterpret_cast<SortEntry*>(memory_.data()) +
-                 (capacity_bytes + kGapBytes) / sizeof(SortEntry);
+  auto* const start = reinterpret_cast<SortEntry*>(memory_.data());
+  block_end_ = start + (capacity_bytes + kGapBytes) / sizeof(SortEntry);
+  entries_end_ = std::min(block_end_, start + Pages::kHugeBytes / sizeof(SortEntry));
+}
+
+void SortBuffer::WidenFor(size_t bytes) {
+  if (entries_end_ >= block_end_ || bytes + kGapBytes <= Pages::kHugeBytes) return;
+  std::ranges::copy_backward(entries(), block_end_);
+  entries_end_ = block_end_;
 }
 
 std::span<char> SortBuffer::Room(size_t size, size_t limit) {
   const size_t free = limit - std::min(limit, used_bytes());
-  // The room may be filled with empty records, each of which needs its entries.
-  const size_t safe = free / (1 + kBytesToSortOne / mr::internal::kShortHeaderBytes);
+  const size_t safe = free / kMostUsedForEachByte;
+  WidenFor(used_bytes() + std::max(size, kWindowBytes) * kMostUsedForEachByte);
   char* const next = memory_.data() + record_bytes_;
   if (size <= safe) return {next, std::clamp(kWindowBytes, size, safe)};
   if (size + kBytesToSortOne <= free) return {next, size};
@@ -90,6 +100,7 @@ const char* SortBuffer::Index(const char* end) {
 
 void SortBuffer::Replace(std::string_view records) {
   Clear();
+  WidenFor(records.size() * kMostUsedForEachByte);
   Admit(memory_.data() + records.copy(memory_.data(), records.size()));
 }
 

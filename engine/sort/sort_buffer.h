@@ -52,6 +52,8 @@ class SortBuffer {
 
  private:
   std::span<SortEntry> entries() const { return {entries_end_ - count_, count_}; }
+  // Moves the entries to the block's end, unless `bytes` in all fit where they are.
+  void WidenFor(size_t bytes);
   // Makes entries up to `end`, or up to a key that lacks the shared bytes. Returns where it
   // stopped.
   const char* Index(const char* end);
@@ -60,6 +62,8 @@ class SortBuffer {
   KeyOrder order_;
   const Partitioner& partitioner_;
   Pages memory_;
+  SortEntry* block_end_ = nullptr;
+  // Within the first huge page until that may fill, so that a small map has only one to clear.
   SortEntry* entries_end_ = nullptr;
   size_t record_bytes_ = 0;
   size_t count_ = 0;

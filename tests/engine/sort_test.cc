@@ -101,6 +101,22 @@ TEST_F(SortTest, LateKeysMayLackThePrefixThatTheFirstOnesShare) {
   }
 }
 
+TEST_F(SortTest, RecordsOfAnySizeOutgrowTheFirstHugePage) {
+  std::mt19937 random(1);
+  for (const size_t value_bytes : {0, 100, 900'000}) {
+    for (const size_t spare_bytes : {0, 4096, 1 << 24}) {
+      Pairs pairs;
+      for (size_t bytes = 0; bytes < 2 * Pages::kHugeBytes;
+           bytes += value_bytes + SortBuffer::kBytesToSortOne) {
+        pairs.emplace_back(RandomText(random, random() % 3, "abc"), std::string(value_bytes, 'v'));
+      }
+      const Pairs merged = Merged(Spill(pairs, 1, Pages::kHugeBytes + spare_bytes)[0]);
+      std::ranges::sort(pairs);
+      ASSERT_TRUE(merged == pairs) << value_bytes << " " << spare_bytes;
+    }
+  }
+}
+
 TEST_F(SortTest, RunsOfAFoldingJobMergeToOneSumForEachKey) {
   using mr::internal::Load;
   job_.value_bytes = sizeof(uint32_t);
@@ -193,6 +209,31 @@ TEST_F(SortTest, DamageAnywhereInARunIsBlamedOnItsMap) {
       ASSERT_EQ(failure.map, 7);
     }
   }
+}
+
+TEST_F(SortTest, SmallRunsThatLieEndToEndAreEachTheirOwnMaps) {
+  Pairs pairs;
+  for (int i = 0; i < 1500; ++i) pairs.emplace_back(std::to_string(9999 - i), "value");
+  std::vector<StoredRun> runs = Spill(pairs, 1, 1)[0];
+  ASSERT_EQ(runs.size(), pairs.size());  // More than one call can read.
+  for (uint32_t map = 0; map < runs.size(); ++map) runs[map].map = map;
+  std::ranges::sort(pairs);
+  EXPECT_TRUE(Merged(runs) == pairs);
+
+  std::ifstream file(runs[0].path, std::ios::binary);
+  const std::string whole(std::istreambuf_iterator<char>(file), {});
+  const size_t last_byte = runs.back().run.offset + runs.back().run.length - 1;
+  Write("runs", whole.substr(0, last_byte));
+  EXPECT_EQ(FailureOf([&] { Merged(runs); }).map, runs.back().map);
+
+  std::string damaged = whole;
+  damaged[runs[700].run.offset + kBlockHeaderBytes] ^= 1;
+  Write("runs", damaged);
+  EXPECT_EQ(FailureOf([&] { Merged(runs); }).map, 700);
+
+  // Its offset follows its neighbour's, but in another file.
+  runs[700].path = Write("other", whole).path;
+  EXPECT_TRUE(Merged(runs) == pairs);
 }
 
 }  // namespace
