@@ -83,6 +83,7 @@ void AddSettingFlags(Flags& flags, Settings& settings) {
            Reading(NumberIn(0, INT64_MAX), [&](uint64_t n) { settings.set_max_bad_records(n); }),
            "Bad records to skip and report before the job fails")
       .Default("0");
+  flags.AddSwitch("--as-text", [&] { settings.set_as_text(true); }, kAsTextHelp);
 }
 
 void AddLimitFlags(Flags& flags, Submission& job) {
@@ -188,6 +189,7 @@ std::string ReplayArguments(const JobRequest& request) {
     add("--compress", settings.compression() == proto::COMPRESSION_GZIP ? "gzip" : "zstd");
   }
   if (settings.max_bad_records() != 0) add("--max-bad-records", settings.max_bad_records());
+  if (settings.as_text()) line += " --as-text";
   return line;
 }
 

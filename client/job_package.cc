@@ -70,6 +70,10 @@ absl::StatusOr<Path> AbsoluteOutput(const Path& working_dir, const std::string& 
     return absl::InvalidArgumentError(fmt::format(
         "the output {} is a URL; give a folder on a file system that all workers share", output));
   }
+  if (output == "-") {
+    return absl::InvalidArgumentError(
+        "the output cannot be standard output; give a folder, or ./- for one that is named -");
+  }
   Path absolute;
   for (const Path& step : working_dir / output) {
     if (!step.empty() && step != ".") absolute /= step;

@@ -9,6 +9,8 @@
 
 namespace millrace {
 
+inline constexpr char kAsTextHelp[] = "Read even an input that is plainly not text, byte for byte";
+
 struct LocalFile {
   Path path;
   std::string name;  // In each task's working folder.

@@ -1,5 +1,5 @@
 # What job executables link too: nothing but the standard library.
-add_library(common_base STATIC crash_point.cc fd.cc)
+add_library(common_base STATIC crash_point.cc fd.cc utf8.cc)
 
 if(NOT MILLRACE_PROGRAMS)
   return()

@@ -1,5 +1,8 @@
 #include "common/fd.h"
 
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+
 #include <cerrno>
 
 namespace millrace {
@@ -38,6 +41,19 @@ ssize_t ReadFullyAt(int fd, char* into, size_t size, uint64_t offset) {
   return Transfer(size, [&](size_t done) {
     return pread(fd, into + done, size - done, static_cast<off_t>(offset + done));
   });
+}
+
+bool StatFresh(int folder, const char* path, int flags, struct stat& info) {
+  struct statx found{};
+  constexpr unsigned kWanted = STATX_TYPE | STATX_MODE | STATX_INO | STATX_SIZE | STATX_MTIME;
+  if (statx(folder, path, flags | AT_STATX_FORCE_SYNC, kWanted, &found) != 0) return false;
+  info = {};
+  info.st_mode = found.stx_mode;
+  info.st_dev = makedev(found.stx_dev_major, found.stx_dev_minor);
+  info.st_ino = found.stx_ino;
+  info.st_size = static_cast<off_t>(found.stx_size);
+  info.st_mtim = {found.stx_mtime.tv_sec, found.stx_mtime.tv_nsec};
+  return true;
 }
 
 }  // namespace millrace

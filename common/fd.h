@@ -1,6 +1,7 @@
 // File descriptors, with nothing but libc, so that job executables can share this.
 #pragma once
 
+#include <sys/stat.h>
 #include <sys/types.h>
 #include <unistd.h>
 
@@ -40,5 +41,10 @@ class UniqueFd {
 // Both return fewer than `size` bytes only at the end of the file.
 [[nodiscard]] ssize_t ReadFully(int fd, char* into, size_t size);
 [[nodiscard]] ssize_t ReadFullyAt(int fd, char* into, size_t size, uint64_t offset);
+
+// As fstatat, but a network file system must ask its server. From its cache, it would miss what
+// another machine has just done to the file. Gives the type, identity, size and time of last
+// change.
+[[nodiscard]] bool StatFresh(int folder, const char* path, int flags, struct stat& info);
 
 }  // namespace millrace

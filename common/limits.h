@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace millrace {
 
@@ -24,6 +25,12 @@ inline constexpr size_t kMaxCounters = 1'000;
 inline constexpr size_t kMaxCounterNameBytes = 256;
 inline constexpr size_t kMaxWarnings = 100;
 inline constexpr size_t kMaxBadRecordsShown = 10;
+
+inline bool FitsCounter(__int128 total) { return total >= INT64_MIN && total <= INT64_MAX; }
+// The message for one that does not fit.
+inline std::string CounterOverflow(const std::string& name) {
+  return "the counter " + name + " does not fit in 64 bits; count in larger units";
+}
 
 inline constexpr size_t kMaxAttemptLogBytes = 64 * kKiB;
 

@@ -4,43 +4,15 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
-#include <array>
-#include <bit>
+#include "common/utf8.h"
 
 namespace millrace {
 namespace {
 
-struct Character {
-  std::string_view bytes;
-  std::optional<char32_t> code;  // Nothing for a byte that starts no valid UTF-8.
-};
-
-Character FirstCharacter(std::string_view text) {
-  constexpr std::array<char32_t, 5> kLeastCodeOfSize = {0, 0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const auto size = static_cast<size_t>(std::countl_one(lead));
-  if (size == 0) return {text.substr(0, 1), lead};
-
-  const Character malformed = {text.substr(0, 1), std::nullopt};
-  if (size == 1 || size > 4 || size > text.size()) return malformed;
-  char32_t code = lead & (0x7F >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if ((byte & 0xC0) != 0x80) return malformed;
-    code = code << 6 | (byte & 0x3F);
-  }
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < kLeastCodeOfSize[size] || code > 0x10FFFF || surrogate) return malformed;
-  return {text.substr(0, size), code};
-}
-
 template <class Spell>
 std::string Respell(std::string_view text, Spell spell) {
   std::string result;
-  while (!text.empty()) {
-    const Character character = FirstCharacter(text);
-    result += spell(character);
-    text.remove_prefix(character.bytes.size());
-  }
+  while (!text.empty()) result += spell(TakeCharacter(text));
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <new>
 
@@ -84,7 +85,13 @@ class ZstdCoder final : public Coder {
       : packer_(packs ? ZSTD_createCCtx() : nullptr),
         unpacker_(packs ? nullptr : ZSTD_createDCtx()) {
     if (packer_ == nullptr && unpacker_ == nullptr) throw std::bad_alloc();
-    if (packs) ZSTD_CCtx_setParameter(packer_, ZSTD_c_checksumFlag, 1);
+    if (packs) {
+      ZSTD_CCtx_setParameter(packer_, ZSTD_c_checksumFlag, 1);
+    } else {
+      // By default the library refuses the windows of `zstd --long=28` and up.
+      ZSTD_DCtx_setParameter(unpacker_, ZSTD_d_windowLogMax,
+                             ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+    }
   }
   ~ZstdCoder() override {
     ZSTD_freeCCtx(packer_);
@@ -100,6 +107,7 @@ class ZstdCoder final : public Coder {
             : ZSTD_decompressStream(unpacker_, &to, &from);
     in.remove_prefix(from.pos);
     out = out.subspan(to.pos);
+    if (ZSTD_getErrorCode(left) == ZSTD_error_memory_allocation) throw std::bad_alloc();
     if (ZSTD_isError(left) != 0) return State::kFailed;
     return left == 0 && (finish || packer_ == nullptr) ? State::kMemberEnded : State::kInMember;
   }
@@ -126,14 +134,16 @@ std::unique_ptr<Coder> MakeCoder(mr::Compression compression, bool packs) {
 
 }  // namespace
 
-mr::Compression CompressionOf(std::string_view path) {
-  for (const auto& [compression, suffix] : kCompressedFormats) {
-    if (path.size() >= suffix.size() &&
-        strncasecmp(&path[path.size() - suffix.size()], suffix.data(), suffix.size()) == 0) {
-      return compression;
-    }
+bool HasSuffix(std::string_view path, std::string_view suffix) {
+  return path.size() >= suffix.size() &&
+         strncasecmp(&path[path.size() - suffix.size()], suffix.data(), suffix.size()) == 0;
+}
+
+CompressedFormat FormatOf(std::string_view path) {
+  for (const CompressedFormat& format : kCompressedFormats) {
+    if (HasSuffix(path, format.suffix)) return format;
   }
-  return mr::Compression::kNone;
+  return {mr::Compression::kNone, ""};
 }
 
 std::string_view SuffixOf(mr::Compression compression) {

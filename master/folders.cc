@@ -9,7 +9,7 @@ namespace millrace {
 absl::StatusOr<std::optional<FileInfo>> Inspect(const Path& path, Links links) {
   FileInfo info = {};
   const int flags = links == Links::kKeep ? AT_SYMLINK_NOFOLLOW : 0;
-  if (fstatat(AT_FDCWD, path.c_str(), &info, flags) == 0) return info;
+  if (StatFresh(AT_FDCWD, path.c_str(), flags, info)) return info;
   if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) return std::nullopt;
   return ErrnoError("examine", path.native());
 }

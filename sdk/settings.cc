@@ -48,6 +48,15 @@ Counter JobSettings::AddCounter(std::string_view name) {
   return Counter(&definition_.counters[std::string(name)]);
 }
 
+Check JobSettings::AddCheck(std::string_view name, CheckRule rule) {
+  return Check(definition_.checks.emplace(name, internal::CheckState{rule}).first->second);
+}
+
+Agreement JobSettings::AddAgreement(std::string_view subject, std::string_view remedy) {
+  const internal::AgreementState state{std::string(remedy)};
+  return Agreement(definition_.agreements.emplace(subject, state).first->second);
+}
+
 void JobSettings::Reducers(int count) {
   if (count < 0 || count > static_cast<int>(millrace::kMaxReducers)) {
     return Refuse(std::to_string(count) + " reducers: want 0 to " +

@@ -12,6 +12,7 @@
 #include "common/limits.h"
 #include "engine/compression.h"
 #include "engine/run_task.h"
+#include "proto/checks.h"
 
 namespace mr {
 namespace {
@@ -54,6 +55,7 @@ class SequentialRun {
 
     std::vector<proto::ReduceWork> reduces(plan.reducers());
     for (uint32_t map = 0; map < splits.size(); ++map) Map(map, splits[map], reduces);
+    if (const auto failure = checks_.FirstFailure()) throw JobFailed{*failure};
     for (uint32_t partition = 0; partition < reduces.size(); ++partition) {
       proto::Task task = base_;
       *task.mutable_reduce() = reduces[partition];
@@ -96,7 +98,7 @@ class SequentialRun {
     std::vector<proto::Piece> splits;
     for (int i = 0; i < std::ssize(files_); ++i) {
       const proto::Piece& file = files_[static_cast<size_t>(i)];
-      const bool whole = millrace::CompressionOf(file.path()) != Compression::kNone ||
+      const bool whole = millrace::FormatOf(file.path()).compression != Compression::kNone ||
                          plan.whole_file_suffixes().rbegin()->empty();
       std::vector<uint64_t> starts = {0};
       if (plan.starts_size() != 0) {
@@ -133,6 +135,7 @@ class SequentialRun {
         base_.settings().max_bad_records() -
         static_cast<uint64_t>(result_.counters["bad_records"]));
     const proto::Result result = RunCounted(task, map);
+    checks_.Add(result);
     for (const proto::Run& run : result.runs()) {
       proto::ReduceWork::Source& source = *reduces[run.partition()].add_sources();
       source.set_path(task.map().runs_path());
@@ -147,7 +150,10 @@ class SequentialRun {
     task.set_output_dir(output);
     proto::Result result = Run(task);
     for (const proto::Counter& counter : result.counters()) {
-      result_.counters[counter.name()] += counter.value();
+      int64_t& total = result_.counters[counter.name()];
+      if (__builtin_add_overflow(total, counter.value(), &total)) {
+        throw JobFailed{millrace::CounterOverflow(counter.name())};
+      }
     }
     for (const std::string& warning : result.warnings()) {
       if (std::ranges::count(result_.warnings, warning) == 0) result_.warnings.push_back(warning);
@@ -181,6 +187,7 @@ class SequentialRun {
   proto::Task base_;
   std::vector<proto::Piece> files_;
   testing::Result result_;
+  millrace::CheckTotals checks_;
   bool named_files_ = false;
   std::vector<std::string> empty_parts_;
 };

@@ -36,6 +36,7 @@ struct OwnOptions {
     flags.AddDuration("--timeout", timeout, "Cancel the job after this long");
     // The cluster's messages name these, whichever command started the job.
     flags.AddSwitch("--recursive", recursive, "Read the inputs' subfolders too");
+    flags.AddSwitch("--as-text", as_text, kAsTextHelp);
     flags.AddNumber("--max-attempts", max_attempts, 1, hadoop::kMostAttempts,
                     "Tries for each task");
     flags.Add(
@@ -69,6 +70,7 @@ struct OwnOptions {
     job.set_overwrite(overwrite);
     job.set_timeout_ms(timeout.count());
     if (split_bytes != 0) job.mutable_settings()->set_split_bytes(split_bytes);
+    job.mutable_settings()->set_as_text(as_text);
     if (recursive) job.set_recursive(true);
     if (max_attempts != 0) job.set_max_attempts(max_attempts);
     if (task_timeout) job.set_task_timeout_ms(std::min<int64_t>(task_timeout->count(), UINT32_MAX));
@@ -79,6 +81,7 @@ struct OwnOptions {
   uint64_t split_bytes = 0;
   std::chrono::milliseconds timeout{0};
   bool recursive = false;
+  bool as_text = false;
   uint32_t max_attempts = 0;
   std::optional<std::chrono::milliseconds> task_timeout;
 };

@@ -12,7 +12,9 @@
 namespace millrace {
 
 InputFile::InputFile(InputPiece pinned)
-    : pinned_(std::move(pinned)), unpacker_(MakeUnpacker(CompressionOf(path()))) {
+    : pinned_(std::move(pinned)),
+      format_(FormatOf(path())),
+      unpacker_(MakeUnpacker(format_.compression)) {
   // Without O_NONBLOCK, a pipe put in the file's place would hang the open.
   fd_.Reset(open(path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!fd_ && errno == ENOENT) {
@@ -45,7 +47,7 @@ size_t InputFile::Read(char* into, size_t size) {
 
 void InputFile::CheckUnchanged() const {
   struct stat now{};
-  if (fstat(fd_.get(), &now) != 0) FailFileAccess("examine", path());
+  if (!StatFresh(fd_.get(), "", AT_EMPTY_PATH, now)) FailFileAccess("examine", path());
   if (static_cast<uint64_t>(now.st_size) != pinned_.file_bytes ||
       now.st_mtim.tv_sec * 1'000'000'000 + now.st_mtim.tv_nsec != pinned_.modified_ns) {
     FailChanged();
@@ -61,18 +63,18 @@ size_t InputFile::ReadStored(char* into, size_t size, uint64_t offset) {
   return size;
 }
 
+void InputFile::ReadPacked(uint64_t offset) {
+  char* const buffer = packed_buffer_.data();
+  packed_ = {buffer, ReadStored(buffer, packed_buffer_.size(), offset)};
+}
+
 size_t InputFile::Unpack(char* into, size_t size) {
   std::span<char> out(into, size);
   while (!out.empty()) {
-    if (packed_.empty()) {
-      char* const buffer = packed_buffer_.data();
-      packed_ = {buffer, ReadStored(buffer, packed_buffer_.size(), stored_position_)};
-    }
+    if (packed_.empty()) ReadPacked(stored_position_);
     if (!in_member_) {
-      // Block devices and tar pad an archive with zeros, which gzip ignores too.
       if (packed_.empty()) break;
-      packed_.remove_prefix(std::min(packed_.find_first_not_of('\0'), packed_.size()));
-      if (packed_.empty()) continue;
+      if (!FindNextMember()) continue;
     }
     const size_t untouched = packed_.size() + out.size();
     const Coder::State state = unpacker_->Step(packed_, out, false);
@@ -81,6 +83,31 @@ size_t InputFile::Unpack(char* into, size_t size) {
     if (in_member_ && packed_.size() + out.size() == untouched) FailDamaged("truncated");
   }
   return size - out.size();
+}
+
+// Takes off `packed_` what comes between members, and returns whether one starts there.
+bool InputFile::FindNextMember() {
+  // Block devices and tar pad an archive with zeros.
+  packed_.remove_prefix(std::min(packed_.find_first_not_of('\0'), packed_.size()));
+  const std::string_view magic = format_.magic;
+  if (packed_.empty() || magic.empty()) return !packed_.empty();
+
+  if (packed_.starts_with(magic)) return true;
+  const uint64_t start = stored_position();
+  ReadPacked(start);
+  size_t differences = 0;
+  for (size_t i = 0; i < std::min(magic.size(), packed_.size()); ++i) {
+    differences += packed_[i] != magic[i];
+  }
+  // A member that is damaged, or that stands behind other bytes, holds records that would be lost.
+  if (differences <= (packed_.size() > magic.size() ? 1 : 0) ||
+      packed_.find(magic) != std::string_view::npos) {
+    return true;
+  }
+  trailing_bytes_ = pinned_.file_bytes - start;
+  stored_position_ = pinned_.file_bytes;
+  packed_ = {};
+  return false;
 }
 
 void InputFile::FailChanged() const {

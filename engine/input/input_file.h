@@ -31,6 +31,8 @@ class InputFile {
   std::string_view head() const { return head_; }
   // How much of the file as stored has been used up.
   uint64_t stored_position() const { return stored_position_ - packed_.size(); }
+  // How many bytes after an archive's last member were no part of it, once its end has been read.
+  uint64_t trailing_bytes() const { return trailing_bytes_; }
 
   // REQUIRES: !compressed().
   void Seek(uint64_t position) { position_ = position; }
@@ -40,7 +42,9 @@ class InputFile {
 
  private:
   size_t ReadStored(char* into, size_t size, uint64_t offset);
+  void ReadPacked(uint64_t offset);
   size_t Unpack(char* into, size_t size);
+  bool FindNextMember();
   [[noreturn]] void FailChanged() const;
   [[noreturn]] void FailDamaged(std::string_view how) const;
 
@@ -50,10 +54,12 @@ class InputFile {
   uint64_t position_ = 0;
   uint64_t stored_position_ = 0;
 
+  CompressedFormat format_;
   std::unique_ptr<Coder> unpacker_;
   std::string packed_buffer_;
   std::string_view packed_;
   bool in_member_ = true;
+  uint64_t trailing_bytes_ = 0;
 };
 
 }  // namespace millrace

@@ -29,6 +29,8 @@ void LineChunks::Start(InputFile& file, uint64_t begin, uint64_t end) {
   file_ = &file;
   end_ = end;
   at_eof_ = false;
+  cr_ends_lines_ =
+      format_.delimiter.empty() && (format_.as_hadoop || mr::internal::EndsLinesInCr(file.head()));
   first_ = scanned_ = filled_ = count_ = 0;
 
   // A line starts at `begin` if a terminator ends there, so reading starts that much sooner.
@@ -91,9 +93,8 @@ void LineChunks::FindEnds() {
   const std::string_view fresh = chunk().substr(scanned_);
   if (terminator_.size() > 1) {
     FindDelimiters();
-  } else if (format_.as_hadoop && format_.delimiter.empty() &&
-             fresh.find('\r') != std::string_view::npos) {
-    FindHadoopEnds();
+  } else if (cr_ends_lines_ && fresh.find('\r') != std::string_view::npos) {
+    FindCrOrLfEnds();
   } else {
     count_ = FindByte(fresh, terminator_[0], static_cast<uint32_t>(scanned_), ends_);
     scanned_ = filled_;
@@ -110,7 +111,7 @@ void LineChunks::FindDelimiters() {
   scanned_ = std::max(scanned_, filled_ - std::min(filled_, terminator_.size() - 1));
 }
 
-void LineChunks::FindHadoopEnds() {
+void LineChunks::FindCrOrLfEnds() {
   const std::string_view text = chunk();
   // A CR at the very end may yet prove to be half of a CRLF.
   const size_t decided = text.size() - (text.back() == '\r' && !at_eof_ ? 1 : 0);

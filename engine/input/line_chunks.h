@@ -36,7 +36,7 @@ class LineChunks {
   void Fill();
   void FindEnds();
   void FindDelimiters();
-  void FindHadoopEnds();
+  void FindCrOrLfEnds();
   void SkipPartialLine();
   void CheckLength(size_t line_bytes) const;
 
@@ -47,6 +47,7 @@ class LineChunks {
   Pages ends_memory_;
 
   InputFile* file_ = nullptr;
+  bool cr_ends_lines_ = false;
   uint64_t end_ = 0;
   uint64_t buffer_offset_ = 0;
   bool in_partial_line_ = false;  // The buffer starts within a line of the piece before.

@@ -8,12 +8,12 @@
 namespace millrace {
 
 SplitLines::SplitLines(std::vector<InputPiece> pieces, const mr::InputFormat& format,
-                       size_t max_line_bytes, Progress& progress, OnReject on_reject)
+                       size_t max_line_bytes, Progress& progress, Listener listener)
     : pieces_(std::move(pieces)),
       format_(format),
       max_line_bytes_(max_line_bytes),
       progress_(progress),
-      on_reject_(std::move(on_reject)),
+      listener_(std::move(listener)),
       chunks_(format, max_line_bytes) {
   terminator_bytes_ = chunks_.terminator_bytes();
   strip_cr_ = format.delimiter.empty();
@@ -22,10 +22,7 @@ SplitLines::SplitLines(std::vector<InputPiece> pieces, const mr::InputFormat& fo
 
 bool SplitLines::Refill() {
   while (!in_piece_ || !NextChunk()) {
-    if (std::exchange(in_piece_, false)) {
-      input_->CheckUnchanged();
-      bytes_before_piece_ += pieces_[next_piece_ - 1].length;
-    }
+    EndPiece();
     if (next_piece_ == pieces_.size()) return false;
     StartPiece();
   }
@@ -49,7 +46,7 @@ void SplitLines::StartPiece() {
   const bool same_file = input_ && input_->path() == piece.path && piece.offset != 0;
   if (!same_file) {
     input_.emplace(piece);
-    if (!format_.as_hadoop) CheckIsText(piece.path, input_->head());
+    if (!format_.as_text) CheckIsText(piece.path, input_->head(), format_.delimiter);
     file_ = piece.path;
     ++file_number_;
     stored_bytes_seen_ = 0;
@@ -90,8 +87,12 @@ uint64_t SplitLines::LineNumber() {
   return *file_lines_before_piece_ + static_cast<uint64_t>(lines_read() - lines_read_before_piece_);
 }
 
-void SplitLines::CheckUnchanged() const {
-  if (input_) input_->CheckUnchanged();
+void SplitLines::EndPiece() {
+  if (!std::exchange(in_piece_, false)) return;
+  const InputPiece& piece = pieces_[next_piece_ - 1];
+  input_->CheckUnchanged();
+  bytes_before_piece_ += piece.length;
+  if (listener_.on_piece_end) listener_.on_piece_end(piece, *input_);
 }
 
 }  // namespace millrace

@@ -17,19 +17,25 @@ namespace millrace {
 // all of it, as only a sample's are, gives the chunks that are stored there.
 class SplitLines final : public mr::internal::LinePort {
  public:
-  using OnReject = std::function<void(SplitLines&, std::string_view why)>;
+  // Either may be left empty.
+  struct Listener {
+    std::function<void(SplitLines&, std::string_view why)> on_reject = {};
+    // Called once the piece's last line has been dealt with.
+    std::function<void(const InputPiece&, const InputFile&)> on_piece_end = {};
+  };
 
   SplitLines(std::vector<InputPiece> pieces, const mr::InputFormat& format, size_t max_line_bytes,
-             Progress& progress, OnReject on_reject);
+             Progress& progress, Listener listener);
 
   std::string_view Head() override { return input_ ? input_->head() : ""; }
-  void Reject(std::string_view why) override { on_reject_(*this, why); }
+  uint64_t LineNumber() override;
+  void Reject(std::string_view why) override {
+    if (listener_.on_reject) listener_.on_reject(*this, why);
+  }
 
   int64_t lines_read() const { return lines_in_chunks_ - (last_end_ - next_end_); }
-  // Of the current line, from 1. The first call in a piece reads the file up to that piece.
-  uint64_t LineNumber();
-  // For job code that stopped early: what it did read must still be as pinned.
-  void CheckUnchanged() const;
+  // For when job code is done, even if it stopped early: what it read must still be as pinned.
+  void EndPiece();
 
  private:
   bool Refill() override;
@@ -40,7 +46,7 @@ class SplitLines final : public mr::internal::LinePort {
   const mr::InputFormat& format_;
   const size_t max_line_bytes_;
   Progress& progress_;
-  const OnReject on_reject_;
+  const Listener listener_;
 
   size_t next_piece_ = 0;
   bool in_piece_ = false;

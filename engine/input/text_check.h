@@ -1,3 +1,4 @@
+// Tells 8-bit text from all that a job would misread as text. Every job's input passes here.
 #pragma once
 
 #include <string>
@@ -5,7 +6,9 @@
 
 namespace millrace {
 
-// Fails the job, with the remedy, if a file that starts with `head` is plainly not 8-bit text.
-void CheckIsText(const std::string& path, std::string_view head);
+// Fails the job, with the remedy, if the file is plainly not text. `head` is its start, once
+// unpacked. `delimiter` is the job's own end of a record, if it has one; text may hold any of its
+// bytes.
+void CheckIsText(const std::string& path, std::string_view head, std::string_view delimiter);
 
 }  // namespace millrace

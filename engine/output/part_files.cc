@@ -47,6 +47,7 @@ class PartFiles::Part final : public mr::internal::BytePort {
   Part(PartFiles& files, std::string name) : files_(files), name_(std::move(name)) {}
 
   const std::string& name() const { return name_; }
+  uint64_t stored_bytes() const { return stored_bytes_; }
   bool empty() const { return written_bytes_ == 0 && cursor_ == buffer_.get(); }
 
   void GiveUpBuffer() {
@@ -112,6 +113,7 @@ class PartFiles::Part final : public mr::internal::BytePort {
   void Store(std::string_view bytes) {
     Open();
     if (!WriteAll(fd_.get(), bytes)) FailFileAccess("write", path());
+    stored_bytes_ += bytes.size();
     if ((unsynced_bytes_ += bytes.size()) >= kWritebackBytes) StartWriteback();
   }
 
@@ -142,6 +144,7 @@ class PartFiles::Part final : public mr::internal::BytePort {
   std::unique_ptr<char[]> buffer_;
   size_t capacity_ = 0;
   uint64_t written_bytes_ = 0;
+  uint64_t stored_bytes_ = 0;  // Once compressed.
   uint64_t unsynced_bytes_ = 0;
   bool made_ = false;
   UniqueFd fd_;
@@ -202,6 +205,7 @@ PartFiles::Summary PartFiles::Finish() {
     }
     summary.records += part->records();
     part->WriteRest();
+    summary.file_bytes[name] = part->stored_bytes();
     written.push_back(part.get());
   }
   // Only once all are written, so that one commit of the file system's journal serves them all.

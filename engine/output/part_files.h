@@ -19,6 +19,7 @@ class PartFiles final : public mr::internal::FilesPort {
     int64_t records = 0;
     bool named_files = false;
     std::string empty_part = {};  // The own part's name, if it was made and holds nothing.
+    std::map<std::string, uint64_t> file_bytes = {};  // Of each file that was made, as stored.
   };
 
   PartFiles(std::string folder, const mr::PartFormat& format, std::string_view default_prefix,

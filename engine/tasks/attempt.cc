@@ -5,6 +5,7 @@
 
 #include "common/limits.h"
 #include "engine/failure.h"
+#include "proto/checks.h"
 
 namespace millrace {
 namespace {
@@ -25,6 +26,19 @@ void CheckCounters(const mr::internal::Definition& job, std::string_view name) {
     FailJob("the job has more than " + std::to_string(kMaxCounters) + " counters, such as " +
             std::string(name) + "; count by emitting records instead");
   }
+}
+
+// Leaves `state` to count afresh.
+proto::Check TakeCheck(std::string name, mr::internal::CheckState& state) {
+  proto::Check check;
+  check.set_name(std::move(name));
+  check.set_rule(state.rule == mr::CheckRule::kMostInEachFile ? proto::Check::RULE_MOST
+                                                              : proto::Check::RULE_ANY);
+  check.set_passed(state.passed);
+  check.set_failed(state.failed);
+  check.set_message(Abridge(state.message, kMaxFailureBytes));
+  state = {state.rule};
+  return check;
 }
 
 uint64_t MemoryOf(const proto::Task& task) {
@@ -57,6 +71,7 @@ Attempt::Attempt(const proto::Task& task, const mr::internal::Define& define, Pr
   for (const proto::Param& param : task.settings().params())
     job_.given[param.name()] = param.value();
   define(job_);
+  job_.input.as_text |= task.settings().as_text();
   for (const auto& [name, value] : job_.counters) CheckCounters(job_, name);
 }
 
@@ -97,14 +112,50 @@ void Attempt::FinishPartFiles(PartFiles& files) {
   Report("output_records", summary.records);
   result_.set_named_files(summary.named_files);
   result_.set_empty_part(summary.empty_part);
+  for (const auto& [name, bytes] : summary.file_bytes) {
+    proto::OutputFile& file = *result_.add_files();
+    file.set_name(name);
+    file.set_size_bytes(bytes);
+  }
+}
+
+void Attempt::ReportFileChecks(const InputPiece& piece) {
+  for (auto& [name, state] : job_.checks) {
+    if (state.rule == mr::CheckRule::kAnyInJob || state.passed + state.failed == 0) continue;
+    if (state.failed != 0) state.message.insert(0, piece.path + ": ");
+    proto::Check check = TakeCheck(name + " in " + piece.path, state);
+    if (piece.length != piece.file_bytes) {
+      *result_.add_checks() = std::move(check);
+    } else if (const std::optional<std::string> failure = FailureOf(check)) {
+      FailJob(*failure);
+    }
+  }
+}
+
+void Attempt::ReportJobChecks() {
+  for (auto& [name, state] : job_.checks) {
+    if (state.rule != mr::CheckRule::kAnyInJob || state.passed + state.failed == 0) continue;
+    *result_.add_checks() = TakeCheck(name, state);
+  }
+  for (const auto& [subject, state] : job_.agreements) {
+    if (state.places.empty()) continue;
+    proto::Check& check = *result_.add_checks();
+    check.set_name(subject);
+    check.set_rule(proto::Check::RULE_SAME);
+    check.set_message(state.remedy);
+    for (const auto& [value, place] : state.places) {
+      AddSighting(check, Abridge(value, kMaxWarningBytes), Abridge(place, kMaxFailureBytes));
+    }
+  }
 }
 
 proto::Result Attempt::TakeResult() {
   if (task_.has_map() || task_.has_reduce()) {
     for (const auto& [name, value] : job_.counters) {
+      if (!FitsCounter(value)) FailJob(CounterOverflow(name));
       proto::Counter* counter = result_.add_counters();
       counter->set_name(name);
-      counter->set_value(value);
+      counter->set_value(static_cast<int64_t>(value));
     }
   } else {
     result_.clear_warnings();
@@ -112,7 +163,7 @@ proto::Result Attempt::TakeResult() {
   return std::move(result_);
 }
 
-int64_t* Attempt::CounterNamed(std::string_view name) {
+mr::internal::CounterValue* Attempt::CounterNamed(std::string_view name) {
   auto found = job_.counters.find(name);
   if (found == job_.counters.end()) {
     found = job_.counters.emplace(name, 0).first;

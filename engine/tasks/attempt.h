@@ -35,11 +35,15 @@ class Attempt final : public mr::internal::TaskPort {
   void FinishPartFiles(PartFiles& files);
   // For the engine's own counters, which job code cannot change.
   void Report(const std::string& counter, int64_t value) { job_.counters[counter] = value; }
+  // Each moves what the mapper has noted into the result, for the master to judge. A check of a
+  // file that was all in `piece` is judged at once, so a map reports few however many files it has.
+  void ReportFileChecks(const InputPiece& piece);
+  void ReportJobChecks();
   proto::Result TakeResult();
 
   const mr::TaskInfo& info() const override { return info_; }
   const std::vector<mr::Piece>& split() const override { return split_; }
-  int64_t* CounterNamed(std::string_view name) override;
+  mr::internal::CounterValue* CounterNamed(std::string_view name) override;
   void SetStatus(std::string_view status) override;
   void Warn(std::string_view text) override;
   [[noreturn]] void Fail(std::string_view why) override;

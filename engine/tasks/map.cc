@@ -68,15 +68,27 @@ void NoteBadRecord(Attempt& attempt, SplitLines& lines, std::string_view why, ui
                               " bad records; mend them, or raise --max-bad-records"));
 }
 
+void WarnOfTrailingBytes(Attempt& attempt, const InputFile& file) {
+  if (file.trailing_bytes() == 0) return;
+  attempt.Warn(file.path() + ": ignored " + std::to_string(file.trailing_bytes()) +
+               " trailing bytes that are no part of the archive, which is whole");
+}
+
 void MapInto(Attempt& attempt, Collector& collector) {
   uint64_t bad_records = 0;
   {
+    const auto on_reject = [&](SplitLines& from, std::string_view why) {
+      NoteBadRecord(attempt, from, why, ++bad_records);
+    };
+    const auto on_piece_end = [&](const InputPiece& piece, const InputFile& file) {
+      WarnOfTrailingBytes(attempt, file);
+      attempt.ReportFileChecks(piece);
+    };
     SplitLines lines(attempt.Pieces(), attempt.job().input, attempt.max_record_bytes(),
-                     attempt.progress(), [&](SplitLines& from, std::string_view why) {
-                       NoteBadRecord(attempt, from, why, ++bad_records);
-                     });
+                     attempt.progress(), {on_reject, on_piece_end});
     attempt.job().map(attempt, lines, collector);
-    lines.CheckUnchanged();
+    lines.EndPiece();
+    attempt.ReportJobChecks();
     attempt.Report("map_input_records", lines.lines_read());
   }
   attempt.Report("bad_records", static_cast<int64_t>(bad_records));

@@ -133,7 +133,7 @@ std::string ChooseCutPoints(std::vector<UnreadSample> samples, const KeyOrder& o
 
 void RunSample(Attempt& attempt) {
   SplitLines lines(attempt.Pieces(), attempt.job().input, attempt.max_record_bytes(),
-                   attempt.progress(), [](SplitLines&, std::string_view) {});
+                   attempt.progress(), {});
   SamplingCollector collector(attempt);
   attempt.job().map(attempt, lines, collector);
   collector.Finish();

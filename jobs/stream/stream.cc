@@ -16,17 +16,8 @@ namespace {
 
 constexpr double kMemoryForCommands = 0.5;
 
-// Hadoop unpacks these, and reading them as text would be silently wrong.
-constexpr std::string_view kUnreadableSuffixes[] = {".snappy", ".lz4", ".lzo", ".lzo_deflate"};
-
 void Prepare(const Config& config, mr::Task& task) {
   for (const std::string& warning : config.warnings) task.Warn(warning);
-  for (const mr::Piece& piece : task.split()) {
-    for (const std::string_view suffix : kUnreadableSuffixes) {
-      if (!piece.file.ends_with(suffix)) continue;
-      task.Fail(piece.file + ": its codec is not supported; unpack it, or use .gz, .bz2 or .zst");
-    }
-  }
   LayOutSideFiles(config.properties, task);
 }
 

@@ -41,7 +41,11 @@ absl::Status Job::Accept(const AttemptRecord& winner) {
   const proto::Result& result = *winner.result;
   const auto [step, index] = winner.task;
   Task& won = task(winner.task);
-  if (won.winner.empty() && step == Step::kMap) tally.AddBadRecords(result);
+  // These tell of the input, which is pinned, so a map that runs again has nothing to add.
+  if (won.winner.empty() && step == Step::kMap) {
+    tally.AddBadRecords(result);
+    checks_.Add(result);
+  }
   if (step != Step::kSample) tally.AddWarnings(result);
   if (MakesRuns(winner.task)) log.Append(winner);
   won.winner = winner.id;
@@ -53,7 +57,7 @@ absl::Status Job::Accept(const AttemptRecord& winner) {
 
   if (step == Step::kPlan) return AcceptPlan(result.plan());
   if (step == Step::kSample) return AcceptSample(index, result.sample());
-  if (step != Step::kCut) return AcceptCounts(won, result);
+  if (step != Step::kCut) return AcceptCounts(winner.task, result);
   cut_points = result.cut_points();
   samples.clear();
   return absl::OkStatus();
@@ -86,9 +90,16 @@ absl::Status Job::AcceptSample(uint32_t index, const std::string& sample) {
   return absl::OkStatus();
 }
 
-absl::Status Job::AcceptCounts(Task& task, const proto::Result& result) {
-  tally.Replace(task.counts, result);
-  return tally.CheckLimits(submission().settings().max_bad_records());
+absl::Status Job::AcceptCounts(TaskId id, const proto::Result& result) {
+  tally.Replace(task(id).counts, result);
+  RETURN_IF_ERROR(tally.CheckLimits(submission().settings().max_bad_records()));
+  if (id.step == Step::kMap && maps().IsComplete()) {
+    // The checks are judged once, and a map that runs again then finds none.
+    if (const auto failure = std::exchange(checks_, {}).FirstFailure()) {
+      return absl::InvalidArgumentError(*failure);
+    }
+  }
+  return CurrentStep() ? absl::OkStatus() : tally.CheckTotalsFit();
 }
 
 proto::Task Job::MakeTask(const AttemptRecord& attempt) const {

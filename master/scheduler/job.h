@@ -12,6 +12,7 @@
 #include "master/scheduler/map_log.h"
 #include "master/scheduler/spent_runs.h"
 #include "master/scheduler/stage.h"
+#include "proto/checks.h"
 
 namespace millrace {
 
@@ -84,9 +85,10 @@ struct Job {
  private:
   absl::Status AcceptPlan(const proto::Plan& plan);
   absl::Status AcceptSample(uint32_t index, const std::string& sample);
-  absl::Status AcceptCounts(Task& task, const proto::Result& result);
+  absl::Status AcceptCounts(TaskId id, const proto::Result& result);
 
   uint64_t sample_bytes_ = 0;
+  CheckTotals checks_;
 };
 
 }  // namespace millrace

@@ -50,7 +50,7 @@ absl::Status Tally::CheckLimits(uint64_t max_bad_records) const {
   if (bad == totals_.end() || bad->second.value <= max_bad_records) return absl::OkStatus();
   std::string message =
       fmt::format("found {} bad records, and --max-bad-records allows {}; mend them, or raise it",
-                  bad->second.value, max_bad_records);
+                  static_cast<int64_t>(bad->second.value), max_bad_records);
   if (!bad_records_.empty()) {
     const proto::BadRecord& record = bad_records_.back();
     message += fmt::format("\n{}, line {}: {}: {}", record.path(), record.line(), record.why(),
@@ -59,12 +59,20 @@ absl::Status Tally::CheckLimits(uint64_t max_bad_records) const {
   return absl::InvalidArgumentError(message);
 }
 
+absl::Status Tally::CheckTotalsFit() const {
+  for (const auto& [name, total] : totals_) {
+    if (!FitsCounter(total.value)) return absl::OutOfRangeError(CounterOverflow(name));
+  }
+  return absl::OkStatus();
+}
+
 void Tally::Report(proto::JobStatus& status) const {
   for (const auto& [name, total] : totals_) {
     if (std::cmp_equal(status.counters_size(), kMaxCounters)) break;
     proto::Counter& counter = *status.add_counters();
     counter.set_name(name);
-    counter.set_value(static_cast<int64_t>(total.value));
+    counter.set_value(
+        static_cast<int64_t>(std::clamp<__int128>(total.value, INT64_MIN, INT64_MAX)));
   }
   status.mutable_warnings()->Add(warnings_.begin(), warnings_.end());
   status.mutable_bad_records()->Add(bad_records_.begin(), bad_records_.end());

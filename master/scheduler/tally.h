@@ -14,14 +14,14 @@ namespace millrace {
 
 class Tally {
   struct Total {
-    uint64_t value = 0;  // Unsigned, so that it wraps and a subtraction undoes any addition.
+    __int128 value = 0;  // It may leave 64 bits and come back, as tasks finish in any order.
     uint32_t tasks = 0;
   };
   using Totals = std::map<std::string, Total, std::less<>>;
 
  public:
   // One task's share of the totals.
-  using Counts = std::vector<std::pair<Totals::iterator, uint64_t>>;
+  using Counts = std::vector<std::pair<Totals::iterator, int64_t>>;
 
   // Puts `result` in the place of whatever the task had counted.
   void Replace(Counts& counts, const proto::Result& result);
@@ -33,6 +33,8 @@ class Tally {
 
   // An error, fit to fail the job with, if there are too many counters or bad records.
   absl::Status CheckLimits(uint64_t max_bad_records) const;
+  // Likewise if a counter does not fit in 64 bits. REQUIRES: all tasks have finished.
+  absl::Status CheckTotalsFit() const;
 
   void Report(proto::JobStatus& status) const;
 

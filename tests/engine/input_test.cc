@@ -19,6 +19,8 @@ constexpr size_t kLineLimit = 1 << 20;
 
 // One byte at a time, with the whole text in hand.
 Lines PlainLines(std::string text, const mr::InputFormat& format) {
+  const bool cr_ends_lines =
+      format.as_hadoop || mr::internal::EndsLinesInCr(text.substr(0, 64 << 10));
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   Lines lines;
   std::string line;
@@ -29,7 +31,7 @@ Lines PlainLines(std::string text, const mr::InputFormat& format) {
       terminator = rest.starts_with(format.delimiter) ? format.delimiter.size() : 0;
     } else if (rest.starts_with("\r\n")) {
       terminator = 2;
-    } else if (rest[0] == '\n' || (rest[0] == '\r' && (format.as_hadoop || rest.size() == 1))) {
+    } else if (rest[0] == '\n' || (rest[0] == '\r' && (cr_ends_lines || rest.size() == 1))) {
       terminator = 1;
     }
     if (terminator == 0) {
@@ -132,8 +134,9 @@ TEST_F(InputTest, ReadsArchivesOfManyMembersAndRefusesDamagedOnes) {
 
     std::string flipped = packed;
     flipped[packed.size() / 2] ^= 0x10;
-    for (const std::string& damaged : {flipped, packed.substr(0, packed.size() - 1),
-                                       packed.substr(0, 1000), packed + "junk", std::string()}) {
+    for (const std::string& damaged :
+         {flipped, packed.substr(0, packed.size() - 1), packed.substr(0, 1000),
+          packed + packed.substr(0, 9), std::string()}) {
       const TaskFailure failure = FailureOf([&, name = name] { Read(Write(name, damaged)); });
       EXPECT_THAT(failure.message, AllOf(HasSubstr("the archive"), HasSubstr(name)));
       EXPECT_EQ(failure.blame, TaskFailure::Blame::kJob);
@@ -152,7 +155,13 @@ TEST_F(InputTest, NamesWhatAFileIsIfItIsNotText) {
   EXPECT_THAT(refusal("PK\x03\x04xl/workbook"), HasSubstr("workbook"));
   EXPECT_THAT(refusal(Packed("gzip", "a\n")), HasSubstr("ends in .gz"));
   EXPECT_THAT(refusal(Packed("bzip2", "a\n")), HasSubstr("ends in .bz2"));
-  EXPECT_THAT(Read(Write("in", "\xFF\xFEx\n"), {.as_hadoop = true}), ElementsAre("\xFF\xFEx"));
+  EXPECT_THAT(Read(Write("in", "\xFF\xFEx\n"), {.as_text = true}), ElementsAre("\xFF\xFEx"));
+}
+
+TEST_F(InputTest, ALoneCrEndsLinesOnlyInAFileThatHasNoOtherEnds) {
+  EXPECT_THAT(Read(Write("in", "a\rb\rc")), ElementsAre("a", "b", "c"));
+  EXPECT_THAT(Read(Write("in", "a\rb\r\n")), ElementsAre("a", "b"));
+  EXPECT_THAT(Read(Write("in", "10%\r99%\ndone\n")), ElementsAre("10%\r99%", "done"));
 }
 
 TEST_F(InputTest, RefusesALinePastTheLimit) {

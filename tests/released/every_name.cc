@@ -116,6 +116,16 @@ void Define(Job& job) {
   job.PartitionWith([](const Key& key, int count) { return key.year % count; });
 }
 
+void UseChecks(mr::JobSettings& job) {
+  Use(mr::CheckRule::kAnyInEachFile, mr::CheckRule::kMostInEachFile);
+  const mr::Check check = job.AddCheck("name", mr::CheckRule::kAnyInJob);
+  check.Pass();
+  check.Fail([] { return "why"; });
+  const mr::Agreement units = job.AddAgreement("units", "remedy");
+  units.Note("value", "place");
+  job.Input({.as_text = true});
+}
+
 void UseTesting() {
   const mr::testing::Options options = {.input = "text",
                                         .files = {{"name", "text"}},

@@ -15,7 +15,7 @@ using TableParams = std::map<std::string, std::string, std::less<>>;
 struct TableTranscript {
   std::vector<std::string> rows;     // The cells of each, with | between them.
   std::vector<std::string> rejects;  // "LINE: why"
-  std::map<std::string, int64_t> counters;
+  std::map<std::string, mr::internal::CounterValue> counters;
   std::set<std::string> warnings;
   std::string error;
 
@@ -48,7 +48,7 @@ class MemoryTask final : public mr::internal::TaskPort, public mr::internal::Lin
 
   const mr::TaskInfo& info() const override { return info_; }
   const std::vector<mr::Piece>& split() const override { return split_; }
-  int64_t* CounterNamed(std::string_view name) override {
+  mr::internal::CounterValue* CounterNamed(std::string_view name) override {
     return &transcript_.counters[std::string(name)];
   }
   void SetStatus(std::string_view) override {}
@@ -59,9 +59,9 @@ class MemoryTask final : public mr::internal::TaskPort, public mr::internal::Lin
   }
 
   std::string_view Head() override { return head_; }
+  uint64_t LineNumber() override { return static_cast<uint64_t>(next_end_ - ends_.data()); }
   void Reject(std::string_view why) override {
-    transcript_.rejects.push_back(
-        std::to_string(next_end_ - ends_.data()).append(": ").append(why));
+    transcript_.rejects.push_back(std::to_string(LineNumber()).append(": ").append(why));
   }
 
  private:

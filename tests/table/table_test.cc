@@ -71,9 +71,9 @@ TEST(Table, AccountsForEveryLine) {
       {{"where", "SITE=a"}});
   EXPECT_THAT(read.rows, ElementsAre("1950 10 2 0 0 0|1"));
   EXPECT_THAT(read.rejects, ElementsAre(StartsWith("9: temperature is \"x\": want a temperature")));
-  const std::map<std::string, int64_t> counters = {{"comment_rows", 1},     {"empty_rows", 2},
-                                                   {"filtered_rows", 1},    {"header_rows", 1},
-                                                   {"missing_readings", 2}, {"title_rows", 1}};
+  const decltype(read.counters) counters = {{"comment_rows", 1},     {"empty_rows", 2},
+                                            {"filtered_rows", 1},    {"header_rows", 1},
+                                            {"missing_readings", 2}, {"title_rows", 1}};
   EXPECT_EQ(read.counters, counters);
   EXPECT_THAT(read.warnings, Contains(HasSubstr("columns read: date=1 temperature=3")));
 }

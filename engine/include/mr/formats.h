@@ -7,15 +7,15 @@
 namespace mr {
 
 struct InputFormat {
-  // By default a line ends at LF or CRLF, and a file that is plainly not 8-bit text (UTF-16, or an
-  // archive without its suffix) fails the job. Hadoop also ends a line at a lone CR, and reads
-  // any bytes. Either way a BOM is dropped, and .gz, .bz2, .zst and .deflate files are unpacked.
+  // A line ends at LF or CRLF, or at a lone CR in a file that has no LF. Hadoop ends one at every
+  // lone CR. Either way a BOM is dropped, and .gz, .bz2, .zst and .deflate files are unpacked.
   bool as_hadoop = false;
   std::string delimiter = {};        // If set, ends each record; CR and LF are then data.
   int64_t lines_per_split = 0;       // If set, each map gets this many lines of one file.
   bool one_file_per_split = false;   // Small files are not packed, and an empty one gets a map.
   bool largest_split_first = false;  // Maps are numbered by size, not in the input's order.
   int64_t min_splits = 0;            // If set, even a small input is cut into about this many.
+  bool as_text = false;  // Also reads a file that is plainly not text, as --as-text does.
 };
 
 enum class Compression { kNone, kGzip, kZstd, kBzip2, kDeflate };
@@ -24,6 +24,13 @@ struct PartFormat {
   std::string prefix = {};  // Before the task's five digits; by default part-r- or part-m-.
   bool skip_empty = false;  // A task that writes nothing leaves no part.
   Compression compression = Compression::kNone;  // The default for --compress.
+};
+
+// What an mr::Check demands. Each holds where no record failed.
+enum class CheckRule {
+  kAnyInJob,        // Some record of the job passes.
+  kAnyInEachFile,   // Some record passes in each file.
+  kMostInEachFile,  // No more records fail than pass, in each file.
 };
 
 // A stretch of an input file.

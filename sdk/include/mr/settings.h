@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "mr/checks.h"
 #include "mr/formats.h"
 #include "mr/internal/definition.h"
 #include "mr/output.h"
@@ -52,6 +53,10 @@ class JobSettings {
   void RefuseParam(std::string_view name, std::string_view wanted);
 
   Counter AddCounter(std::string_view name);
+  // `name` only tells it from the job's other checks.
+  Check AddCheck(std::string_view name, CheckRule rule);
+  // Two values fail the job with "SUBJECT differ: ONE in PLACE, but OTHER in PLACE; REMEDY".
+  Agreement AddAgreement(std::string_view subject, std::string_view remedy);
 
   void Input(InputFormat format) { definition_.input = std::move(format); }
   void Parts(PartFormat format) { definition_.parts = std::move(format); }

@@ -17,13 +17,12 @@ namespace mr {
 // Summed over the job's winning attempts. A handle: copy it into a lambda.
 class Counter {
  public:
-  explicit Counter(int64_t* value) : value_(value) {}
-  void Add(int64_t n = 1) const {
-    *value_ = static_cast<int64_t>(static_cast<uint64_t>(*value_) + static_cast<uint64_t>(n));
-  }
+  explicit Counter(internal::CounterValue* value) : value_(value) {}
+  // A total that does not fit in 64 bits fails the job.
+  void Add(int64_t n = 1) const { *value_ += n; }
 
  private:
-  int64_t* value_;
+  internal::CounterValue* value_;
 };
 
 // The running attempt. Its working folder holds the job's side files.
@@ -68,6 +67,8 @@ class Lines : public internal::OnePass<Lines> {
   std::string_view file() const { return port_->file(); }
   int file_number() const { return port_->file_number(); }  // Changes when the file does; from 0.
   int64_t offset() const { return port_->offset(); }        // In the file, once unpacked.
+  // From 1. It is for messages: the first call in a split reads the file up to that split.
+  int64_t line_number() const { return static_cast<int64_t>(port_->LineNumber()); }
   // The file's first 64 KiB, once unpacked, so that every split can infer one layout. They are as
   // stored, with any BOM, so offsets agree; if there are 64 KiB, the last line may be cut short.
   std::string_view head() const { return port_->Head(); }

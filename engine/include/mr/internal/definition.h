@@ -16,12 +16,15 @@
 
 namespace mr::internal {
 
+// Wide enough never to wrap. Only a total that ends outside 64 bits fails the job.
+using CounterValue = __int128;
+
 // The attempt that job code runs in.
 class TaskPort {
  public:
   virtual const TaskInfo& info() const = 0;
   virtual const std::vector<Piece>& split() const = 0;
-  virtual int64_t* CounterNamed(std::string_view name) = 0;
+  virtual CounterValue* CounterNamed(std::string_view name) = 0;
   virtual void SetStatus(std::string_view status) = 0;
   virtual void Warn(std::string_view text) = 0;
   [[noreturn]] virtual void Fail(std::string_view why) = 0;
@@ -49,6 +52,18 @@ struct Parameter {
   std::string help;
 };
 
+struct CheckState {
+  CheckRule rule;
+  uint64_t passed = 0;
+  uint64_t failed = 0;
+  std::string message = {};
+};
+
+struct AgreementState {
+  std::string remedy;
+  std::map<std::string, std::string> places = {};  // By value.
+};
+
 struct Definition {
   // From the engine, before the job's function runs.
   std::map<std::string, std::string, std::less<>> given;
@@ -57,7 +72,9 @@ struct Definition {
   std::vector<Parameter> parameters;
   bool takes_any_parameter = false;
   std::string refusal;  // The first reason not to run.
-  std::map<std::string, int64_t, std::less<>> counters;
+  std::map<std::string, CounterValue, std::less<>> counters;
+  std::map<std::string, CheckState> checks;
+  std::map<std::string, AgreementState> agreements;
 
   InputFormat input;
   PartFormat parts;
