@@ -92,13 +92,14 @@ absl::Status AddCommand(Translation& job, const std::string& role, std::string c
           role, command));
     }
   }
-  // Hadoop's local mode runs commands in the client's folder, which hides a missing -files.
+  // Hadoop's local mode runs commands in the client's folder, which hides a missing -files. A
+  // pipeline such as `grep -f words.txt | cut -f1` would succeed without its file.
   for (const auto piece : absl::StrSplit(command, absl::ByAnyChar(" '\""), absl::SkipEmpty())) {
     const Path word = std::string(piece);
     std::error_code missing;
     if (word.is_relative() && word.has_extension() && fs::is_regular_file(word, missing) &&
         !IsInTaskFolder(job, word)) {
-      job.warnings.push_back(fmt::format(
+      return absl::InvalidArgumentError(fmt::format(
           "-{} names {}, which no task's folder has; ship it with -files, and name it as '{}'",
           role, word.native(), word.filename().native()));
     }

@@ -16,9 +16,9 @@ int64_t ReadLong(std::string_view text) {
   throw BadAggregate("want a whole number of up to 64 bits, not " + Quoted(text));
 }
 
-// As Java's, it wraps.
 int64_t Sum(int64_t a, int64_t b) {
-  return static_cast<int64_t>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
+  if (int64_t sum = 0; !__builtin_add_overflow(a, b, &sum)) return sum;
+  throw BadAggregate("a sum does not fit in 64 bits; use DoubleValueSum, or a reducer of your own");
 }
 int64_t Max(int64_t a, int64_t b) { return std::max(a, b); }
 int64_t Min(int64_t a, int64_t b) { return std::min(a, b); }

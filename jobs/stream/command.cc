@@ -221,13 +221,15 @@ class Pump {
         throw std::runtime_error(title_ + " ended while a process that it started was still " +
                                  "printing its output; make it wait for that process");
       } else if (!left.running && ++idle_looks >= (left.unread_input ? kIdleLooksWithInput : 1)) {
-        break;
+        if (!left.may_print) break;
+        throw std::runtime_error(
+            title_ + " ended and left behind an idle process that may have more to print; make " +
+            "it wait for that process, or start that process with >/dev/null");
       }
       // If the task times out, this is what explains it.
       if (looks == 1) error_lines_.Take(title_ + " has ended; waiting for processes it started\n");
     }
-    task_.Warn(title_ + " left behind a process that held its output open and sat idle, which " +
-               "was stopped; if it had more to print, make the command wait for it");
+    task_.Warn(title_ + " left behind a process that only slept, which was stopped");
   }
 
   void CheckErrno(const std::string& verb) const {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <set>
 #include <string>
 #include <vector>
@@ -64,6 +65,11 @@ bool IsRunning(const std::string& thread) {
   return state == " R" || state == " D";
 }
 
+bool IsSleep(const std::string& process) {
+  std::error_code error;
+  return std::filesystem::read_symlink(process + "/exe", error).filename() == "sleep";
+}
+
 }  // namespace
 
 Leftovers Leftovers::Find(pid_t group, ino_t input, ino_t output) {
@@ -72,10 +78,13 @@ Leftovers Leftovers::Find(pid_t group, ino_t input, ino_t output) {
   std::set<ino_t> written_to;
   for (const std::string& id : NumbersIn("/proc")) {
     const std::vector<std::string> descriptors = PathsIn("/proc/" + id + "/fd/");
-    if (getpgid(static_cast<pid_t>(std::strtol(id.c_str(), nullptr, 10))) != group &&
-        std::ranges::none_of(descriptors, [&](const auto& fd) { return WritesTo(fd, output); })) {
+    const bool holds_output =
+        std::ranges::any_of(descriptors, [&](const auto& fd) { return WritesTo(fd, output); });
+    if (!holds_output &&
+        getpgid(static_cast<pid_t>(std::strtol(id.c_str(), nullptr, 10))) != group) {
       continue;
     }
+    found.may_print |= holds_output && !IsSleep("/proc/" + id);
     found.running |= std::ranges::any_of(PathsIn("/proc/" + id + "/task/"), IsRunning);
     for (const std::string& descriptor : descriptors) {
       struct stat file = {};

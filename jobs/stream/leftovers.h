@@ -15,6 +15,7 @@ struct Leftovers {
   bool in_pipeline = false;
   bool running = false;       // One computes, or waits for a disk.
   bool unread_input = false;  // One holds the command's input, and there is something in it.
+  bool may_print = false;     // One holds the command's output, and is not the program `sleep`.
 };
 
 }  // namespace millrace::stream

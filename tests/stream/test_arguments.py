@@ -136,10 +136,16 @@ def test_reads_back_what_it_compressed(stream, codec, suffix, unpack):
 
 
 def test_refuses_input_of_a_codec_that_it_lacks(stream, cluster):
-    job = stream("-input", cluster.write("in.snappy", "x"), "-mapper", "cat", status=1)
-    assert "in.snappy: its codec is not supported" in job.stderr
+    job = stream("-input", cluster.write("in.snappy", b"\0\0\0\1x"), "-mapper", "cat", status=1)
+    assert "in.snappy is Snappy data" in job.stderr
 
 
 def test_an_empty_folder_gives_an_empty_part(stream, tmp_path):
     (tmp_path / "none").mkdir()
     assert stream("-input", "none", "-mapper", "cat", "-reducer", "cat").parts == {"part-00000": ""}
+
+
+def test_an_aggregate_never_wraps(stream):
+    text = f"LongValueSum:a\t{2**63 - 1}\nLongValueSum:a\t1\n"
+    job = stream("-mapper", "cat", "-reducer", "aggregate", text=text, status=1)
+    assert "does not fit in 64 bits" in job.stderr

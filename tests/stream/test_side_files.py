@@ -29,9 +29,10 @@ def test_ships_folders_and_aliases(stream, cluster):
     assert job.lines == ["1\t", "2\t"]
 
 
-def test_warns_of_a_script_that_was_not_shipped(stream, cluster):
+def test_refuses_a_script_that_was_not_shipped(stream, cluster):
     cluster.write("map.sh", "cat\n")
     assert "ship it with -files" in stream("-mapper", "sh map.sh", status=1).stderr
+    assert "ship it with -files" in stream("-mapper", "sh -c 'sh map.sh | cat'", status=1).stderr
 
 
 def test_runs_programs_and_follows_links_in_an_archive(stream, tmp_path):

@@ -87,6 +87,11 @@ def test_children_that_hold_its_pipes_are_stopped(script, tmp_path):
     wait_for_ends(tmp_path / "pids")
 
 
+def test_an_idle_child_that_may_yet_print_fails_the_job(script):
+    assert ">/dev/null" in script("cat; (sleep 1000; echo late) &", status=1).stderr
+    assert script("cat; (sleep 1000; echo late) >/dev/null &").lines == ["a\t1", "b\t2"]
+
+
 @pytest.mark.parametrize(
     "code",
     [
