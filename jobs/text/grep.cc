@@ -1,21 +1,23 @@
 #include <mr/job.h>
-#include <re2/re2.h>
 
 #include <memory>
 #include <string>
 #include <string_view>
+
+#include "jobs/text/line_pattern.h"
 
 namespace {
 
 void Grep(mr::Job<std::string_view>& job) {
   job.Summary("Writes the lines that match a pattern");
   const std::string text = job.Param("pattern", "", "A regular expression, in RE2's syntax");
-  const auto pattern = std::make_shared<const RE2>(text, RE2::Quiet);
+  const auto pattern = std::make_shared<millrace::LinePattern>(text);
   if (text.empty()) job.RefuseParam("pattern", "a regular expression");
-  if (!pattern->ok()) job.RefuseParam("pattern", "a regular expression; " + pattern->error());
+  if (!pattern->error().empty())
+    job.RefuseParam("pattern", "a regular expression; " + pattern->error());
 
   job.Map([pattern](std::string_view line, auto& out) {
-    if (RE2::PartialMatch({line.data(), line.size()}, *pattern)) out.Emit(line);
+    if (pattern->IsFoundIn(line)) out.Emit(line);
   });
   job.Reducers(0);
 }
