@@ -27,6 +27,8 @@ inline constexpr uint32_t kMaxWorkerSlots = 65'536;
 inline constexpr size_t kMaxWarningBytes = 4 * kKiB;
 // How often a map is run again because its runs cannot be had from a worker that is alive.
 inline constexpr uint32_t kMaxLostRuns = 40;
+// How often a job's finished parts may be found missing or damaged before it fails.
+inline constexpr uint32_t kMaxFailedGathers = 3;
 
 // What the state folder keeps. Past any of these, the oldest goes.
 struct Retention {

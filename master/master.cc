@@ -276,13 +276,23 @@ void Master::NoteEnd(const proto::JobStatus& verdict) {
 
 void Master::DoChore(const Chore& chore, const std::shared_ptr<const JobSpec>& job,
                      UniqueFd claim_lock) {
-  const absl::Status status = chore.kind == Chore::Kind::kGather ? GatherOutput(*job, chore.parts)
-                              : chore.kind == Chore::Kind::kPublish
-                                  ? PublishOutput(*job)
-                                  : Claim(job->output, job->id).Release(std::move(claim_lock));
+  absl::Status status = chore.kind == Chore::Kind::kGather ? GatherOutput(*job, chore.parts)
+                        : chore.kind == Chore::Kind::kPublish
+                            ? PublishOutput(*job, chore.parts, chore.is_resumed)
+                            : Claim(job->output, job->id).Release(std::move(claim_lock));
+  std::optional<std::vector<uint32_t>> lost;
+  if (chore.kind == Chore::Kind::kGather && absl::IsDataLoss(status)) {
+    absl::StatusOr<std::vector<uint32_t>> undone = UndoGather(*job, chore.parts);
+    if (undone.ok()) lost = *std::move(undone);
+    if (!undone.ok()) status = WithContext(Message(status), undone.status());
+  }
   const std::lock_guard lock(mutex_);
   live_jobs_.at(job->id).last_status = scheduler_.Status(job->id, Now()).value();
-  scheduler_.ChoreDone(job->id, chore.kind, status, Now());
+  if (lost) {
+    scheduler_.PartsLost(job->id, *lost, Message(status), Now());
+  } else {
+    scheduler_.ChoreDone(job->id, chore.kind, status, Now());
+  }
   WakeIfNeeded();
 }
 

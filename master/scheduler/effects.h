@@ -21,16 +21,19 @@ struct Order {
 // A winning attempt's output.
 struct Part {
   std::string attempt_id;
-  std::string omitted_file;  // If not empty, a file of its folder to leave out.
+  std::string omitted_file;             // If not empty, a file of its folder to leave out.
+  std::vector<WrittenFile> files = {};  // As the attempt reported them. The commit checks these.
 };
 
-// Slow work on a job's output folder. A job has one at a time; report it to Scheduler::ChoreDone.
+// Slow work on a job's output folder. A job has one at a time; report it to Scheduler::ChoreDone,
+// or to Scheduler::PartsLost if it was a gather that found parts missing.
 struct Chore {
   enum class Kind { kGather, kPublish, kRelease };
 
   Kind kind = Kind::kGather;
   std::string job_id;
-  std::vector<Part> parts;  // To gather.
+  std::vector<Part> parts;  // To gather or to publish.
+  bool is_resumed = false;  // For a publish: a master that died may have done it already.
 };
 
 // Store all the records, atomically and durably. Only then act on the rest, in order.

@@ -50,6 +50,10 @@ absl::Status Job::Accept(const AttemptRecord& winner) {
   if (MakesRuns(winner.task)) log.Append(winner);
   won.winner = winner.id;
   won.digest = result.digest();
+  won.files.clear();
+  for (const proto::OutputFile& file : result.files()) {
+    won.files.push_back({file.name(), file.size_bytes()});
+  }
   won.empty_part = result.empty_part();
   won.named_files = result.named_files();
   stage(step).Finish(index);
@@ -139,12 +143,13 @@ proto::Task Job::MakeTask(const AttemptRecord& attempt) const {
 }
 
 std::vector<Part> Job::MakeParts() const {
-  const std::vector<Task>& writers = (reduces().size() > 0 ? reduces() : maps()).tasks();
+  const std::vector<Task>& writers = stage(WritingStep()).tasks();
   const bool named_files = std::ranges::any_of(writers, &Task::named_files);
   std::vector<Part> parts;
   parts.reserve(writers.size());
-  for (const Task& task : writers)
-    parts.push_back({task.winner, named_files ? task.empty_part : ""});
+  for (const Task& task : writers) {
+    parts.push_back({task.winner, named_files ? task.empty_part : "", task.files});
+  }
   return parts;
 }
 

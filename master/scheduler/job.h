@@ -46,6 +46,8 @@ struct Job {
   // Lost maps run again only for a reducer that has yet to start: the rest may have their runs.
   bool NeedsMaps() const { return reduces().size() == 0 || reduces().HasWaiting(); }
   bool MakesRuns(TaskId id) const { return id.step == Step::kMap && reduces().size() > 0; }
+  // The step whose tasks write the output's parts.
+  Step WritingStep() const { return reduces().size() > 0 ? Step::kReduce : Step::kMap; }
   // How much the task has to read.
   uint64_t BytesOf(TaskId id) const;
 
@@ -79,6 +81,7 @@ struct Job {
   size_t pages_announced = 0;
   bool needs_placement = true;
 
+  uint32_t failed_gathers = 0;  // That found parts missing, since the master started.
   uint32_t running_attempts = 0;
   uint64_t last_turn = 0;  // When it last got a slot, on the scheduler's count.
 

@@ -65,6 +65,12 @@ struct AttemptRecord {
   bool went_wrong() const { return outcome == Outcome::kFailed || outcome == Outcome::kLost; }
 };
 
+// A file in an attempt's output folder.
+struct WrittenFile {
+  std::string name;
+  uint64_t bytes = 0;
+};
+
 // What an attempt printed. It may come after the attempt's job has ended.
 struct LogRecord {
   std::string job_id;

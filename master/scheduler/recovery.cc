@@ -18,8 +18,10 @@ void Scheduler::Restore(const SavedJob& saved) {
   if (saved.phase.phase != Phase::kWorking) {
     job.phase = saved.phase.phase;
     job.verdict = saved.phase.verdict;
-    return AddChore(
-        job, job.phase == Phase::kPublishing ? Chore::Kind::kPublish : Chore::Kind::kRelease);
+    if (job.phase == Phase::kPublishing) RestoreWinners(job, saved);
+    AddChore(job, job.phase == Phase::kPublishing ? Chore::Kind::kPublish : Chore::Kind::kRelease);
+    effects_.chores.back().is_resumed = true;
+    return;
   }
   job.partition_bytes = saved.partition_bytes;
   for (const AttemptRecord& record : saved.attempts) {
@@ -29,16 +31,25 @@ void Scheduler::Restore(const SavedJob& saved) {
   if (!job.CurrentStep()) Gather(job);
 }
 
+// The work of a job that is being published is over, and only its list of parts is still wanted.
+void Scheduler::RestoreWinners(Job& job, const SavedJob& saved) {
+  for (const AttemptRecord& record : saved.attempts) {
+    if (record.outcome != Outcome::kWon) continue;
+    if (job.task(record.task).finished) job.stage(record.task.step).Reopen(record.task.index);
+    job.Accept(record).IgnoreError();
+  }
+}
+
 absl::Status Scheduler::Replay(Job& job, const AttemptRecord& record) {
   const auto [step, index] = record.task;
   Task& task = job.task(record.task);
   Worker* worker = roster_.FindById(record.worker_id);
   task.attempts_started = std::max(task.attempts_started, record.number + 1);
   if (record.outcome == Outcome::kFailed) ++task.failures;
-  // The loss of runs is not stored, but another attempt at a finished map shows it.
+  // The loss of runs or of a part is not stored, but another attempt at a finished task shows it.
   if (task.finished) {
-    CHECK(job.MakesRuns(record.task));
-    LoseMap(job, index);
+    CHECK(step >= Step::kMap);
+    job.MakesRuns(record.task) ? LoseMap(job, index) : LosePart(job, index);
   }
   if (worker != nullptr) job.shares.try_emplace(worker->key);
 

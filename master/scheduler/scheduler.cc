@@ -3,6 +3,7 @@
 
 #include "common/check.h"
 #include "common/units.h"
+#include "master/limits.h"
 
 namespace millrace {
 
@@ -41,6 +42,33 @@ void Scheduler::ChoreDone(const std::string& job_id, Chore::Kind kind, const abs
   if (!status.ok())
     job->verdict.add_warnings("the job's hidden folder remains: " + Message(status));
   End(*job);
+}
+
+void Scheduler::PartsLost(const std::string& job_id, const std::vector<uint32_t>& parts,
+                          const std::string& why, Time now) {
+  now_ = now;
+  Job* job = FindJob(job_id);
+  if (job == nullptr) return;
+  if (job->phase != Phase::kGathering || ++job->failed_gathers == kMaxFailedGathers) {
+    const absl::Status lost = absl::DataLossError(
+        fmt::format("{}\nparts were lost {} times; write to a file system that keeps what is "
+                    "written and renamed, and that nothing else cleans",
+                    why, job->failed_gathers));
+    return ChoreDone(job_id, Chore::Kind::kGather, lost, now);
+  }
+  effects_.warnings.push_back(
+      fmt::format("job {}: {}; making {} of its parts again", job_id, why, parts.size()));
+  job->phase = Phase::kWorking;
+  for (const uint32_t index : parts) LosePart(*job, index);
+  // The workers dropped the job's runs when it was closed.
+  for (uint32_t map = 0; map < job->maps().size(); ++map) {
+    if (!job->MakesRuns({Step::kMap, map}) || !job->maps()[map].finished) continue;
+    job->maps()[map].home = kNoWorker;
+    job->maps().Reopen(map);
+  }
+  job->log_readers = job->pages_announced = 0;
+  if (!job->CurrentStep()) Gather(*job);
+  Assign();
 }
 
 void Scheduler::Tick(Time now) {
@@ -90,7 +118,16 @@ Job* Scheduler::FindWorkingJob(const std::string& id) const {
 void Scheduler::Gather(Job& job) {
   CloseWork(job);
   job.phase = Phase::kGathering;
-  effects_.chores.push_back({Chore::Kind::kGather, job.id(), job.MakeParts()});
+  AddChore(job, Chore::Kind::kGather);
+}
+
+void Scheduler::LosePart(Job& job, uint32_t index) {
+  Stage& writers = job.stage(job.WritingStep());
+  job.tally.Withdraw(writers[index].counts);
+  writers.Reopen(index);
+  job.spent = {};
+  job.partitions_discarded = 0;
+  job.needs_placement = true;
 }
 
 void Scheduler::Abort(Job& job, proto::JobState state, const std::string& error,
@@ -128,7 +165,8 @@ void Scheduler::EnterPhase(Job& job, Phase phase) {
 }
 
 void Scheduler::AddChore(const Job& job, Chore::Kind kind) {
-  effects_.chores.push_back({kind, job.id(), {}});
+  effects_.chores.push_back(
+      {kind, job.id(), kind == Chore::Kind::kRelease ? std::vector<Part>() : job.MakeParts()});
 }
 
 void Scheduler::End(Job& job) {

@@ -48,6 +48,9 @@ class Scheduler {
   void Cancel(const std::string& job_id, Time now);
   void Fail(const std::string& job_id, const std::string& why, Time now);
   void ChoreDone(const std::string& job_id, Chore::Kind kind, const absl::Status& status, Time now);
+  // Ends a gather in place of ChoreDone. `parts` are indexes into its list, and are made again.
+  void PartsLost(const std::string& job_id, const std::vector<uint32_t>& parts,
+                 const std::string& why, Time now);
   // False if the worker was given up, which the caller is to tell it.
   [[nodiscard]] bool Attach(LinkId link, const Greeting& greeting, Time now);
   void Hear(LinkId link, proto::WorkerMessage message, Time now);
@@ -73,6 +76,7 @@ class Scheduler {
   Job* FindJob(const std::string& id) const;
   Job* FindWorkingJob(const std::string& id) const;
   void Gather(Job& job);
+  void LosePart(Job& job, uint32_t index);
   void Abort(Job& job, proto::JobState state, const std::string& error,
              const std::string& crashed_task = "");
   void CloseWork(Job& job);
@@ -133,6 +137,7 @@ class Scheduler {
 
   // recovery.cc: from the store, and from what workers say they hold.
   void Restore(const SavedJob& saved);
+  void RestoreWinners(Job& job, const SavedJob& saved);
   absl::Status Replay(Job& job, const AttemptRecord& record);
   void Reconcile(Worker& worker, const Greeting& greeting);
   void ReconcileSlots(Worker& worker, const Holdings& running);

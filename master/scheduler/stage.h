@@ -42,6 +42,7 @@ struct Task {
   // Of the last winner. They stay while a task whose output was lost waits to run again.
   std::string winner;
   uint64_t digest = 0;
+  std::vector<WrittenFile> files;
   std::string empty_part;
   bool named_files = false;
   Tally::Counts counts;

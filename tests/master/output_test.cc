@@ -41,6 +41,10 @@ class OutputTest : public WithScratch {
     ASSERT_OK(GatherOutput(spec(), {{"a", ""}}));
   }
 
+  absl::Status Publish(const std::vector<Part>& parts = {}) {
+    return PublishOutput(spec(), parts, /*is_resumed=*/true);
+  }
+
   void ExpectOnly(const Files& output) {
     EXPECT_EQ(Read(out_), output);
     EXPECT_THAT(List("data"), ElementsAre("in", "out"));
@@ -63,7 +67,7 @@ TEST_F(OutputTest, OnlyWinnersFilesAppearAndEveryStepMayBeRepeated) {
   Work({{"a/sub/1", "1"}, {"a/empty", ""}, {"b/sub/2", "2"}, {"b/part", "3"}, {"loser/part", "4"}});
   for (int i = 0; i < 2; ++i) ASSERT_OK(GatherOutput(spec(), {{"a", "empty"}, {"b", ""}}));
   EXPECT_FALSE(exists(out_));
-  for (int i = 0; i < 2; ++i) ASSERT_OK(PublishOutput(spec()));
+  for (int i = 0; i < 2; ++i) ASSERT_OK(Publish());
   for (int i = 0; i < 2; ++i) ASSERT_OK(claim().Release());
   ExpectOnly({{"_SUCCESS", ""}, {"part", "3"}, {"sub/1", "1"}, {"sub/2", "2"}});
 }
@@ -76,15 +80,49 @@ TEST_F(OutputTest, ARepeatedNameFailsTheJobAndLeavesNothing) {
   EXPECT_THAT(List("data"), ElementsAre("in"));
 }
 
-TEST_F(OutputTest, AWinnerWhoseFolderIsGoneFailsTheJob) {
-  Work({{"a/part", "1"}});
-  EXPECT_FALSE(GatherOutput(spec(), {{"a", ""}, {"b", ""}}).ok());
+TEST_F(OutputTest, PartsThatAreNotAsWrittenAreFoundBeforeAnythingMoves) {
+  Work({{"a/1", "whole"}, {"b/sub/2", "cut"}, {"c/other", ""}});
+  const std::vector<Part> parts = {
+      {"a", "", {{"1", 5}}}, {"b", "", {{"sub/2", 5}}}, {"c", "", {{"3", 0}}}, {"d", ""}};
+  EXPECT_THAT(GatherOutput(spec(), parts), IsError(kDataLoss, "5 bytes, and now has 3"));
+  EXPECT_THAT(UndoGather(spec(), parts).value(), ElementsAre(1, 2, 3));
+}
+
+TEST_F(OutputTest, ALossAfterTheMovesCostsAllThatWasMoved) {
+  Work({{"a/1", "1"}, {"b/2", "2"}});
+  const std::vector<Part> parts = {{"a", "", {{"1", 1}}}, {"b", "", {{"2", 1}}}};
+  for (int i = 0; i < 2; ++i) ASSERT_OK(GatherOutput(spec(), parts));
+  ASSERT_OK(RemoveTree(claim().gathered() / "2"));
+  EXPECT_THAT(GatherOutput(spec(), parts), IsError(kDataLoss, "missing"));
+  EXPECT_THAT(UndoGather(spec(), parts).value(), ElementsAre(0, 1));
+  EXPECT_FALSE(exists(claim().gathered()));
+}
+
+TEST_F(OutputTest, ALossAfterTheGatherKeepsTheEarlierOutput) {
+  for (const char* lost : {"gathered/part", "gathered"}) {
+    GatherAReplacement();
+    ASSERT_OK(RemoveTree(claim().folder() / lost));
+    EXPECT_THAT(PublishOutput(spec(), {{"a", "", {{"part", 3}}}}, /*is_resumed=*/false),
+                IsError(kDataLoss, "again"));
+    ASSERT_OK(claim().Release());
+    ExpectOnly(old_);
+  }
+}
+
+TEST_F(OutputTest, AnOutputThatIsNotWholeAfterItsRenameIsWithdrawn) {
+  GatherAReplacement();
+  ASSERT_OK(Rename(out_, claim().set_aside()));
+  ASSERT_OK(Rename(claim().gathered(), out_));
+  ASSERT_OK(RemoveTree(out_ / "part"));
+  EXPECT_THAT(Publish({{"a", "", {{"part", 3}}}}), IsError(kDataLoss, "missing"));
+  ASSERT_OK(claim().Release());
+  ExpectOnly(old_);
 }
 
 TEST_F(OutputTest, ARemovedClaimIsNotTakenForAPublishedOutput) {
   GatherAReplacement();
   ASSERT_OK(RemoveTree(claim().folder()));
-  EXPECT_THAT(PublishOutput(spec()), IsError(kFailedPrecondition, "was removed"));
+  EXPECT_THAT(Publish(), IsError(kFailedPrecondition, "was removed"));
   ExpectOnly(old_);
 }
 
@@ -92,7 +130,7 @@ TEST_F(OutputTest, AnOutputThatAppearsMeanwhileIsLeftAlone) {
   Work({{"a/part", "new"}});
   ASSERT_OK(GatherOutput(spec(), {{"a", ""}}));
   Write(out_ / "mine");
-  EXPECT_THAT(PublishOutput(spec()), IsError(kAlreadyExists, "--overwrite"));
+  EXPECT_THAT(Publish(), IsError(kAlreadyExists, "--overwrite"));
   ASSERT_OK(claim().Release());
   ExpectOnly({{"mine", "x"}});
 }
@@ -153,7 +191,7 @@ TEST_F(OutputTest, AClaimWhoseJobWasNeverStoredIsReleasedAtTheNextStart) {
 TEST_F(OutputTest, OverwriteKeepsTheOldOutputUntilTheNewIsWhole) {
   GatherAReplacement();
   EXPECT_EQ(Read(out_), old_);
-  ASSERT_OK(PublishOutput(spec()));
+  ASSERT_OK(Publish());
   ASSERT_OK(claim().Release());
   ExpectOnly(new_);
 }
@@ -161,7 +199,7 @@ TEST_F(OutputTest, OverwriteKeepsTheOldOutputUntilTheNewIsWhole) {
 TEST_F(OutputTest, OverwriteCarriesOnFromBetweenItsRenames) {
   GatherAReplacement();
   ASSERT_OK(Rename(out_, claim().set_aside()));
-  ASSERT_OK(PublishOutput(spec()));
+  ASSERT_OK(Publish());
   ASSERT_OK(claim().Release());
   ExpectOnly(new_);
 }

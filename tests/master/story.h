@@ -128,6 +128,7 @@ class Story : public testing::Test {
     for (const Chore& chore : effects.chores) {
       constexpr std::array kNames = {"gather", "publish", "release"};
       lines.emplace_back(kNames.at(static_cast<size_t>(chore.kind)));
+      if (chore.kind != Chore::Kind::kGather) continue;
       for (const Part& part : chore.parts) lines.back() += " " + part.attempt_id;
     }
     return lines;

@@ -142,6 +142,7 @@ void FakeMaster::Close(const StreamRef& stream) {
 void FakeMaster::BeginChore(const Chore& chore) {
   world_.referee.BeginChore(chore);
   InThisLife(world_.timeline.Within(100ms), [this, chore] {
+    if (chore.kind == Chore::Kind::kGather && ReportLostParts(chore)) return;
     const absl::Status status =
         world_.referee.DoChore(chore, world_.Befalls(world_.weather.chore_failure));
     InThisLife(world_.timeline.Within(100ms), [this, id = chore.job_id, kind = chore.kind, status] {
@@ -153,6 +154,27 @@ void FakeMaster::BeginChore(const Chore& chore) {
       NoteEvent();
     });
   });
+}
+
+bool FakeMaster::ReportLostParts(const Chore& chore) {
+  std::vector<uint32_t> lost;
+  for (uint32_t index = 0; index < chore.parts.size(); ++index) {
+    const std::string& attempt_id = chore.parts[index].attempt_id;
+    if (world_.Befalls(world_.weather.part_loss) ||
+        world_.referee.job(chore.job_id).lost_parts.contains(attempt_id)) {
+      world_.referee.job(chore.job_id).lost_parts.insert(attempt_id);
+      lost.push_back(index);
+    }
+  }
+  if (lost.empty()) return false;
+  world_.referee.NoteFailedGather(chore.job_id);
+  InThisLife(world_.timeline.Within(100ms), [this, id = chore.job_id, lost] {
+    world_.timeline.Trace([&] { return fmt::format("{} has lost {} parts", id, lost.size()); });
+    world_.referee.job(id).has_chore = false;
+    scheduler_->PartsLost(id, lost, "a part is missing", now());
+    NoteEvent();
+  });
+  return true;
 }
 
 }  // namespace millrace::simulator

@@ -39,7 +39,8 @@ void Report(uint32_t seeds, const Coverage& seen) {
 
 bool MetEverything(const Coverage& seen) {
   return std::min({seen.restarts, seen.workers_given_up, seen.backups, seen.maps_changed,
-                   seen.discards, seen.succeeded, seen.failed, seen.cancelled}) > 0;
+                   seen.discards, seen.failed_gathers, seen.succeeded, seen.failed,
+                   seen.cancelled}) > 0;
 }
 
 }  // namespace

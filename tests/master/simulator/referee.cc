@@ -17,7 +17,7 @@ bool HasReasonToFail(const JobTruth& job) {
   const auto is_spent = [&](const TaskTruth& task) {
     return task.failures >= job.shape.max_attempts;
   };
-  return job.may_fail || job.complaints > kMaxLostRuns ||
+  return job.may_fail || job.complaints > kMaxLostRuns || job.failed_gathers >= kMaxFailedGathers ||
          std::ranges::any_of(job.tasks,
                              [&](auto& stage) { return std::ranges::any_of(stage, is_spent); });
 }
@@ -76,7 +76,11 @@ void Referee::CheckStart(const AttemptRecord& attempt) {
   coverage_.backups += attempt.backup ? 1 : 0;
   const TaskTruth& task = truth.task(attempt.task);
   if (task.winner.empty()) return;
-  Require(task.may_repeat || truth.complained_of.contains(task.winner),
+  // A job that has lost a part has lost its runs too, which a restarted master may find out late.
+  const bool lacks_runs =
+      truth.failed_gathers > 0 && attempt.task.step == Step::kMap && truth.shape.reducers > 0;
+  Require(task.may_repeat || truth.complained_of.contains(task.winner) ||
+              truth.lost_parts.contains(task.winner) || lacks_runs,
           "finished work is not done again without a cause");
   coverage_.maps_repeated += attempt.task.step == Step::kMap ? 1 : 0;
 }
@@ -153,7 +157,8 @@ void Referee::BeginChore(const Chore& chore) {
   JobTruth& truth = job(chore.job_id);
   Require(!std::exchange(truth.has_chore, true), "a job has one chore at a time");
   const Phase phase = store_.PhaseOf(chore.job_id).phase;
-  if (chore.kind == Chore::Kind::kGather) return CheckParts(truth, chore.parts);
+  if (chore.kind != Chore::Kind::kRelease) CheckParts(truth, chore.parts);
+  if (chore.kind == Chore::Kind::kGather) return;
   Require(phase == (chore.kind == Chore::Kind::kPublish ? Phase::kPublishing : Phase::kReleasing),
           "the intent is stored before the output or the claim is touched");
 }
@@ -174,7 +179,7 @@ void Referee::CheckParts(JobTruth& job, const std::vector<Part>& parts) {
     Require(written->second == (reduces ? all_maps : maps[i].digest),
             "all parts are made of one run of each map, the one that is counted");
   }
-  Require(job.gathering.value_or(attempts) == attempts, "a repeated gather has the same parts");
+  Require(job.gathering.value_or(attempts) == attempts, "each step of a commit has the same parts");
   job.gathering = std::move(attempts);
 }
 
@@ -190,6 +195,14 @@ absl::Status Referee::DoChore(const Chore& chore, bool fail) {
     (chore.kind == Chore::Kind::kGather ? truth.gathered : truth.published) = true;
   }
   return absl::OkStatus();
+}
+
+void Referee::NoteFailedGather(const std::string& job_id) {
+  JobTruth& truth = job(job_id);
+  ++coverage_.failed_gathers;
+  ++truth.failed_gathers;
+  truth.gathering.reset();
+  truth.gathered = false;
 }
 
 void Referee::NoteMasterCrash() {

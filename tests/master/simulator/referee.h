@@ -51,6 +51,8 @@ struct JobTruth {
   bool may_be_cancelled = false;
 
   std::optional<std::vector<std::string>> gathering;  // The parts that were first asked for.
+  std::set<std::string> lost_parts;                   // Attempts whose files are gone.
+  uint32_t failed_gathers = 0;
   bool has_chore = false;
   bool gathered = false;
   bool published = false;
@@ -70,6 +72,7 @@ struct Coverage {
   uint64_t maps_repeated = 0;
   uint64_t maps_changed = 0;
   uint64_t discards = 0;
+  uint64_t failed_gathers = 0;
   uint64_t succeeded = 0;
   uint64_t failed = 0;
   uint64_t cancelled = 0;
@@ -90,6 +93,7 @@ class Referee {
   // Changes the output folder as the chore would, or fails if it is asked to and still can.
   absl::Status DoChore(const Chore& chore, bool fail);
 
+  void NoteFailedGather(const std::string& job_id);
   void NoteMasterCrash();
   // The master has cause to think that the worker no longer has its maps' runs.
   void NoteRunsInDoubt(const std::string& worker_id);

@@ -139,6 +139,7 @@ void RunSeed(uint64_t seed, bool traced, Coverage& coverage) {
   for (uint64_t job = 0; job < jobs; ++job) DrawJob(cluster, fmt::format("j{}", job), stormy);
   if (!stormy) return cluster.RunWithoutClock();
   DrawStorm(cluster);
+  if (seed % 10 == 9) cluster.world.weather.part_loss = 30;
   cluster.Run();
 }
 
