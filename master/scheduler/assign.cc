@@ -29,7 +29,8 @@ void Scheduler::Assign() {
   if (options_.awaited_workers > 0 || roster_.free().empty()) return;
   std::vector<Job*> wanting;
   for (Job& job : jobs_) {
-    if (job.phase == Phase::kWorking && job.stage(*job.CurrentStep()).HasWaiting()) {
+    if (job.phase == Phase::kWorking && !job.failure &&
+        job.stage(*job.CurrentStep()).HasWaiting()) {
       wanting.push_back(&job);
     }
   }

@@ -67,6 +67,7 @@ void Scheduler::Win(Job& job, Attempt& attempt, proto::AttemptEnded& ended) {
   effects_.records.emplace_back(std::move(winner));
 
   if (!accepted.ok()) return Abort(job, proto::JOB_STATE_FAILED, Message(accepted));
+  if (job.failure) return FailUnlessEarlierMapsRun(job);
   if (!job.CurrentStep()) return Gather(job);
   DiscardSpentRuns(job);
   Announce(job, /*at_once=*/false);
@@ -96,7 +97,13 @@ void Scheduler::Blame(Job& job, Attempt& attempt, const proto::AttemptEnded& end
   task.failed_at = now_;
   Drop(job, attempt, Outcome::kFailed, message);
 
-  if (ended.failure().kind() == proto::Failure::KIND_JOB) {
+  if (ended.failure().kind() == proto::Failure::KIND_JOB && id.step == Step::kMap) {
+    constexpr auto kLongestHold = std::chrono::seconds(2);
+    if (!job.failure || id.index < job.failure->map) {
+      job.failure = {id.index, message, job.failure ? job.failure->deadline : now_ + kLongestHold};
+    }
+    FailUnlessEarlierMapsRun(job);
+  } else if (ended.failure().kind() == proto::Failure::KIND_JOB) {
     Abort(job, proto::JOB_STATE_FAILED, message);
   } else if (task.failures >= job.submission().max_attempts() && task.attempts.empty()) {
     const std::string times = task.failures == 1 ? "" : fmt::format(" {} times", task.failures);
@@ -104,6 +111,14 @@ void Scheduler::Blame(Job& job, Attempt& attempt, const proto::AttemptEnded& end
           fmt::format("{} failed{}: {}", job.Describe(id), times, message),
           ended.crashed() ? id.Name() : "");
   }
+}
+
+// The user should hear of the first fault in the input, and not of the one that was found first.
+void Scheduler::FailUnlessEarlierMapsRun(Job& job) {
+  const absl::btree_set<uint32_t>& running = job.maps().running();
+  if (!running.empty() && *running.begin() < job.failure->map && now_ < job.failure->deadline)
+    return;
+  Abort(job, proto::JOB_STATE_FAILED, job.failure->message);
 }
 
 // Takes the attempt from its task, and returns its last record for the caller to store.

@@ -26,6 +26,13 @@ struct Share {
   bool slow = false;  // Its last win took far longer than others'.
 };
 
+// A map's report that the job cannot succeed, held back while maps of earlier input still run.
+struct HeldFailure {
+  uint32_t map = 0;
+  std::string message;
+  Time deadline;
+};
+
 struct Job {
   explicit Job(std::shared_ptr<const JobSpec> job_spec);
 
@@ -62,7 +69,8 @@ struct Job {
 
   std::shared_ptr<const JobSpec> spec;
   Phase phase = Phase::kWorking;
-  proto::JobStatus verdict;  // Once it is past kGathering.
+  proto::JobStatus verdict;            // Once it is past kGathering.
+  std::optional<HeldFailure> failure;  // Nothing more is started once there is one.
 
   std::array<Stage, kStepNames.size()> stages;
   std::vector<std::string> samples;

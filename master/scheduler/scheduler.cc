@@ -76,11 +76,12 @@ void Scheduler::Tick(Time now) {
   ReviewWorkers();
   for (Job& job : jobs_) {
     CheckDeadline(job);
+    if (job.phase == Phase::kWorking && job.failure) FailUnlessEarlierMapsRun(job);
     if (job.phase == Phase::kWorking) Announce(job, /*at_once=*/true);
   }
   Assign();
   for (Job& job : jobs_) {
-    if (job.phase == Phase::kWorking) StartBackups(job);
+    if (job.phase == Phase::kWorking && !job.failure) StartBackups(job);
   }
 }
 

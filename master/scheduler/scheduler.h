@@ -103,6 +103,7 @@ class Scheduler {
   void Win(Job& job, Attempt& attempt, proto::AttemptEnded& ended);
   absl::Status Crown(Job& job, const AttemptRecord& winner, WorkerKey worker);
   void Blame(Job& job, Attempt& attempt, const proto::AttemptEnded& ended);
+  void FailUnlessEarlierMapsRun(Job& job);
   AttemptRecord Retire(Job& job, Attempt& attempt, Outcome outcome, std::string_view why);
   void Drop(Job& job, Attempt& attempt, Outcome outcome, std::string_view why);
   void StopAttempts(Job& job, TaskId task, std::string_view why);

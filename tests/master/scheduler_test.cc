@@ -68,6 +68,15 @@ TEST_F(Story, WhatNoRetryCanMendFailsTheJobAtOnce) {
   EXPECT_EQ(Verdict().error(), "boom");
 }
 
+TEST_F(Story, TheFirstFaultInTheInputIsTheOneThatIsTold) {
+  for (const LinkId worker : {1, 2, 3}) Attach(worker);
+  Begin({.maps = 4});
+  EXPECT_THAT(Crash("job/map-2-1-0", proto::Failure::KIND_JOB, "later"), IsEmpty());
+  EXPECT_THAT(Crash("job/map-1-1-0", proto::Failure::KIND_JOB, "earlier"), IsEmpty());
+  Finish("job/map-0-1-0");
+  EXPECT_EQ(Verdict().error(), "earlier");
+}
+
 TEST_F(Story, ABadRecordTooManyFailsTheJob) {
   Attach(1);
   Begin({.maps = 2});

@@ -64,10 +64,11 @@ class Story : public testing::Test {
     return Hear(started_on_.at(attempt), message);
   }
 
-  Lines Crash(const std::string& attempt, proto::Failure::Kind kind = {}) {
+  Lines Crash(const std::string& attempt, proto::Failure::Kind kind = {},
+              const std::string& message_text = "boom") {
     proto::WorkerMessage message = Ending(attempt);
     message.mutable_ended()->set_crashed(true);
-    message.mutable_ended()->mutable_failure()->set_message("boom");
+    message.mutable_ended()->mutable_failure()->set_message(message_text);
     message.mutable_ended()->mutable_failure()->set_kind(kind);
     return Hear(started_on_.at(attempt), message);
   }
