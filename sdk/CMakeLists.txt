@@ -4,5 +4,6 @@ target_include_directories(sdk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_D
 target_compile_features(sdk PUBLIC cxx_std_20)
 target_link_libraries(sdk PUBLIC engine PRIVATE proto_task_lite)
 
-# Adds its sources to the target above.
+# These add their sources to the target above.
 add_subdirectory(table)
+add_subdirectory(temperature)

@@ -1,37 +1,16 @@
 #include "jobs/weather/weather.h"
 
 #include <string>
-#include <utility>
 
 #include "mr/table.h"
 
 namespace millrace {
 namespace {
 
-// A map sees only some of the files, so it notes each unit that it meets under this year, which no
-// date has. The notes of all maps then come together in one reducer.
-constexpr int16_t kUnitNotes = 0;
-
 int64_t NanosecondOfMonth(const mr::Date& date) {
   const int64_t second = date.day * 86'400 + date.second - date.utc_offset_seconds;
   return second * 1'000'000'000 + date.nanosecond;
 }
-
-class UnitCheck {
- public:
-  void Note(char unit, std::string_view file, const mr::Task& task) {
-    const std::string note = std::string(mr::NameOfUnit(unit)).append(" in ").append(file);
-    if (unit_ != 0 && unit != unit_) {
-      task.Fail("temperatures are in " + note_ + " but in " + note + ": convert them to one unit");
-    }
-    unit_ = unit;
-    note_ = note;
-  }
-
- private:
-  char unit_ = 0;
-  std::string note_;
-};
 
 }  // namespace
 
@@ -46,12 +25,13 @@ void Weather(mr::Job<Reading, std::string_view>& job) {
 
   const mr::Table readings(job, mr::Column<mr::Date>{"date"},
                            mr::Column<mr::Temperature>{"temperature"});
-  job.MapTask(readings.ForEachRow([unit = '\0'](const auto& row, auto& out) mutable {
+  const mr::Agreement units = job.AddAgreement("temperature units", "convert them to one unit");
+  job.MapTask(readings.ForEachRow([units, unit = '\0'](const auto& row, auto& out) mutable {
     const auto& [date, temperature] = row.cells;
     out.Emit({date.year, date.month, temperature.degrees, NanosecondOfMonth(date)}, row.line);
     if (temperature.unit != unit && temperature.unit != 0) [[unlikely]] {
       unit = temperature.unit;
-      out.Emit({kUnitNotes, static_cast<uint8_t>(unit), 0, 0}, out.file());
+      units.Note(mr::NameOfUnit(unit), out.file());
     }
   }));
 
@@ -60,14 +40,8 @@ void Weather(mr::Job<Reading, std::string_view>& job) {
   job.KeepFirst(top);
   job.Parts({.skip_empty = by_year});
 
-  job.Reduce([by_year, units = UnitCheck()](auto& month, mr::Output& out) mutable {
-    for (const auto& [reading, text] : month) {
-      if (reading.year == kUnitNotes) {
-        units.Note(static_cast<char>(reading.month), text, out.task());
-      } else {
-        (by_year ? out.File(reading.year) : out).Line(text);
-      }
-    }
+  job.Reduce([by_year](auto& month, mr::Output& out) {
+    for (const auto& [reading, text] : month) (by_year ? out.File(reading.year) : out).Line(text);
   });
 }
 

@@ -4,9 +4,6 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "sdk/table/names.h"
-#include "sdk/table/split.h"
-
 namespace mr::internal {
 namespace {
 
@@ -32,30 +29,7 @@ void DeclareFilter(JobSettings& job, TableSpec& spec) {
     return job.RefuseParam("where", "COLUMN=VALUE, such as where=3=TMAX");
   }
   spec.filter_value = TrimCell(std::string_view(where).substr(equals + 1));
-}
-
-void DeclareDateOrder(JobSettings& job, Notation& notation) {
-  const std::string order = Fold(job.Param("date-order", "", "dmy or mdy: how to read 01/02/2024"));
-  if (order == "dmy") {
-    notation.date_order = DateOrder::kDayFirst;
-  } else if (order == "mdy") {
-    notation.date_order = DateOrder::kMonthFirst;
-  } else if (!order.empty()) {
-    job.RefuseParam("date-order", "dmy or mdy");
-  }
-}
-
-void DeclareMarkers(JobSettings& job, Notation& notation) {
-  const std::string list =
-      job.Param("missing", "", "More temperatures that mark a missing reading, such as 99.9,-99");
-  if (list.empty()) return;
-  Splitter splitter;
-  splitter.Split(list, {.separator = ','});
-  for (const std::string_view marker : splitter.cells()) {
-    if (!Scan(marker, "{}", notation.markers.emplace_back())) {
-      job.RefuseParam("missing", "numbers with commas between them");
-    }
-  }
+  spec.filter_matches = job.AddCheck("where", CheckRule::kAnyInJob);
 }
 
 void DeclarePunctuation(JobSettings& job, TableSpec& spec) {
@@ -76,13 +50,33 @@ void DeclarePunctuation(JobSettings& job, TableSpec& spec) {
   const std::string decimal = job.Param(
       "decimal", "", "point or comma: the decimal mark, where 1,234 or 1.234 is in doubt");
   if (decimal == "point" || decimal == ".") {
-    spec.notation.decimal_mark = '.';
+    spec.decimal_mark = '.';
   } else if (decimal == "comma" || decimal == ",") {
-    spec.notation.decimal_mark = ',';
+    spec.decimal_mark = ',';
   } else if (!decimal.empty()) {
     job.RefuseParam("decimal", "point or comma");
   }
   spec.quotes = job.Param("quotes", true, "Whether double quotes may enclose a cell");
+  spec.ragged = job.Param("ragged", false, "Whether rows may differ in length, at their ends only");
+}
+
+WantedColumn DeclareColumn(JobSettings& job, ColumnSpec declared) {
+  const std::string typed =
+      job.Param(declared.name, "",
+                "The " + declared.name + " column: its header, or its number from 1 or -1");
+  WantedColumn column{std::move(declared), nullptr, {}, {}};
+  column.kind = column.declare_kind(job);
+  if (column.counts_bytes) column.kind = DeclareBytes(job, column.kind);
+  column.synonyms.push_back(column.name);
+  for (std::string& synonym : column.synonyms) synonym = Heading(synonym).Joined();
+  column.choice = ParseChoice(job, column.name, typed);
+  Splitter splitter;
+  splitter.Split(typed, {.separator = ','});
+  if (splitter.cells().size() > 1 && splitter.cells().size() <= column.kind->max_parts()) {
+    for (const auto part : splitter.cells())
+      column.parts.push_back(ParseChoice(job, column.name, part));
+  }
+  return column;
 }
 
 }  // namespace
@@ -90,21 +84,10 @@ void DeclarePunctuation(JobSettings& job, TableSpec& spec) {
 std::shared_ptr<const TableSpec> DeclareTable(JobSettings& job, std::vector<ColumnSpec> columns) {
   auto spec = std::make_shared<TableSpec>();
   for (ColumnSpec& column : columns) {
-    const std::string typed = job.Param(
-        column.name, "", "The " + column.name + " column: its header, or its number from 1 or -1");
-    Choice choice = ParseChoice(job, column.name, typed);
-    column.synonyms.push_back(column.name);
-    for (std::string& synonym : column.synonyms) synonym = Fold(synonym);
-    for (const std::string_view usual : UsualNames(column.kind))
-      column.synonyms.emplace_back(usual);
-    spec->columns.push_back({std::move(column), std::move(choice)});
+    spec->required += column.optional ? 0 : 1;
+    spec->columns.push_back(DeclareColumn(job, std::move(column)));
   }
-  const auto has = [&](CellKind kind) {
-    return std::ranges::count(spec->columns, kind, &WantedColumn::kind) != 0;
-  };
   DeclareFilter(job, *spec);
-  if (has(CellKind::kDate)) DeclareDateOrder(job, spec->notation);
-  if (has(CellKind::kTemperature)) DeclareMarkers(job, spec->notation);
   DeclarePunctuation(job, *spec);
   return spec;
 }

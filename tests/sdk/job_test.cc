@@ -245,6 +245,20 @@ TEST(JobTest, ABadRecordIsNamedOrElseCounted) {
   EXPECT_EQ(mr::testing::Run(BestScores, options).counters["bad_records"], 1);
 }
 
+TEST(JobTest, ACounterMayPassItsLimitsButNotEndBeyondThem) {
+  const auto add = +[](TextJob& job) {
+    job.Map([sum = job.AddCounter("sum")](std::string_view line, auto&) {
+      sum.Add(std::stoll(std::string(line)));
+    });
+  };
+  const std::string most = std::to_string(INT64_MAX) + "\n";
+  EXPECT_EQ(mr::testing::Run(add, {.input = most + "1\n-2\n"}).counters["sum"], INT64_MAX - 1);
+  for (const int64_t split_bytes : {20, 100}) {
+    EXPECT_THAT(mr::testing::Run(add, {.input = most + "1\n", .split_bytes = split_bytes}).error,
+                HasSubstr("64 bits"));
+  }
+}
+
 void Mistaken(TextJob& job) {
   const std::string mistake = job.Param("mistake", "", "");
   if (mistake == "no mapper") return;

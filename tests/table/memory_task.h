@@ -119,6 +119,9 @@ TableTranscript ReadTable(std::string_view text, const TableParams& params, Tabl
       shown.pop_back();
       rows.push_back(shown);
     })(task, lines, transcript.rows);
+    for (const auto& [name, check] : definition.checks) {
+      if (check.failed != 0 && check.passed == 0) task.Fail(check.message);
+    }
   } catch (const MemoryTask::Failed&) {
     transcript.counters.clear();  // Those of a failed task are never reported.
   }

@@ -1,5 +1,6 @@
 """The flowsort and flowsum jobs on a real cluster."""
 
+import csv
 import random
 
 import pytest
@@ -39,8 +40,8 @@ def test_a_title_with_a_word_for_each_column_is_no_header(cluster, title, separa
     assert cluster.submit("flowsort", source).lines == reference.flowsort(rows)
 
 
-def test_asks_if_words_that_would_move_a_column_are_a_title(cluster):
-    source = cluster.write("in.txt", "Download usage report\n13800000001,1,2\n")
+def test_asks_if_words_that_could_name_each_column_are_a_title(cluster):
+    source = cluster.write("in.txt", "Download usage report\n13800000001 1 2\n")
     assert "may be a title or a header" in cluster.submit("flowsort", source, status=1).stderr
 
 
@@ -58,7 +59,7 @@ def test_agrees_with_a_plain_program(cluster, seed):
 
 
 def test_keeps_phones_as_text_and_writes_numbers_plainly(cluster):
-    text = '0138,"1,000",007\n+86 138,2,3,5\n138,3,2,6\n'
+    text = '0138,"1,000",007,\n+86 138,2,3,5\n138,3,2,6\n'
     job = cluster.submit("flowsort", cluster.write("in.csv", text))
     assert job.lines == ["0138\t1000\t7\t1007", "+86 138\t2\t3\t5", "138\t3\t2\t5"]
     assert job.counters["wrong_totals"] == 1
@@ -119,12 +120,22 @@ def test_rejects_rows_that_would_be_misread(cluster):
             "restore",
         ),
         ("138 1 1 2\n139 5 7\n" + "137 1 4 5\n" * 9, "line 2: want 4 cells", "restore"),
-        ("phone,up (KB),down (MB)\n138,1,2\n", "up is in KB but down is in MB", "convert"),
-        ("phone,up,down\n,[kB],[bytes]\n138,1,2\n", "down is in bytes", "convert"),
-        ("phone,date,bytes\n138,20240101,400\n", "no column", "-D down="),
-        ("phone,up,duration\n138,1,400\n", "no column", "-D down="),
+        ("phone,up (KB),down (MB)\n138,1,2\n", "KB in the up column", "convert"),
+        ("phone,up,down\n,[kB],[bytes]\n138,1,2\n", "bytes in the down column", "convert"),
+        ("phone,up (KB),down\n138,1,2\n", "names no unit", "-D byte-unit=KB"),
+        ("phone,date,bytes\n138,20240101,400\n", '"bytes"', "-D up=COLUMN -D down=COLUMN"),
+        ("phone,up,duration\n138,1,400\n", '"duration"', "-D down="),
+        ("phone,tx_packets,rx_packets\n138,1,2\n", '"tx_packets"', "-D up="),
+        ("Phone Number Download Upload\n138 1 2\n", "no column", "-D up="),
         ("phone;up;down\n138;1.234;2.000\n", "1.234", "-D decimal="),
-        ("1,13470253144,180,200\n", "row number", "-D phone=2 -D up=3 -D down=4"),
+        ("1,13470253144,180,200\n", "column 1, 3 or 4", "-D up=COLUMN -D down=COLUMN"),
+        ("138,3,1,2\n139,12,5,7\n137,1,0,1\n", "most stated totals", "-D up=COLUMN"),
+        ("4,2,2,4\n3,1,2\n2,1,2\n", "want 4 cells", "-D ragged=true"),
+        ("138,1,2\nAll lines,1,2\n", "All lines", "-D phones=any"),
+        ("138,1,2\nAll 25 lines,1,2\n", "All 25 lines", "-D phones=any"),
+        ("13800000001.0,1,2\n", "as a number", "save its column as text"),
+        ("138,1,2\n#139,1,2\n", "a row or a comment", "in quotes"),
+        ("138,1,2\n#N/A,500,700\n", "#N/A", "want a phone"),
     ],
 )
 def test_names_the_cause_and_the_remedy(cluster, text, cause, remedy):
@@ -134,21 +145,45 @@ def test_names_the_cause_and_the_remedy(cluster, text, cause, remedy):
 
 
 @pytest.mark.parametrize(
-    ("text", "rows", "warning"),
+    ("text", "setting", "rows"),
     [
-        ("phone,DL,UL\n138,1,2\n", ["138 2 1 3"], "up=3 down=2"),
-        ("phone,a,b\n138,1,2\n", ["138 1 2 3"], "by its place alone"),
-        ("phone,up (KB),down (KB)\n138,1,2\n", ["138 1 2 3"], "not converted"),
-        ("138\t1\t2\n# 13470253145\t3\t4\n", ["138 1 2 3"], "comment_rows"),
-        ("138,1,2\nSummer,1,1\n", ["138 1 2 3", "Summer 1 1 2"], "no digit"),
-        ("3,2,2,4\n2,1,2\n1,1,1,2\n", ["3 2 2 4", "2 1 2 3", "1 1 1 2"], "fewer"),
-        ("4,2,2,4\n3,1,2\n2,1,1,2\n1,0,1\n", ["4 2 2 4", "3 1 2 3", "2 1 1 2", "1 0 1 1"], "fewer"),
+        ("phone,DL,UL\n138,1,2\n", "", ["138 2 1 3"]),
+        ("Phone No.,Bytes Sent,rx_bytes,Total (B)\n138,1,2,3\n", "", ["138 1 2 3"]),
+        ("手机号码,下行流量(KB),上行流量(kB)\n138,1,2\n", "", ["138 2 1 3"]),
+        ("Download usage report\n138,1,2\n", "", ["138 1 2 3"]),
+        ('"phone" "up" "down"\n"1" 138 1 2\n"2" 139 1 1\n', "", ["138 1 2 3", "139 1 1 2"]),
+        ("phone,up (KB),down\n138,1,2\n", "byte-unit=KB", ["138 1 2 3"]),
+        ("138,1,2\nSummer,1,1\n", "phones=any", ["138 1 2 3", "Summer 1 1 2"]),
+        ("3,2,2,4\n2,1,2\n", "ragged=true", ["3 2 2 4", "2 1 2 3"]),
     ],
 )
-def test_reads_with_a_warning(cluster, text, rows, warning):
-    job = cluster.submit("flowsort", cluster.write("in.txt", text))
+def test_reads_other_forms(cluster, text, setting, rows):
+    options = ["-D", setting] if setting else []
+    job = cluster.submit("flowsort", cluster.write("in.txt", text), *options)
     assert [line.replace("\t", " ") for line in job.lines] == rows
-    assert warning in job.stderr
+
+
+def test_refuses_files_in_different_units(cluster):
+    cluster.write("in/a.csv", "phone,up (KB),down (KB)\n138,1,2\n")
+    cluster.write("in/b.csv", "Figures in MB\nphone,up,down\n138,1,2\n")
+    said = cluster.submit("flowsum", "in", "--split-size", 40, status=1).stderr
+    for part in ("KB", "a.csv", "MB", "b.csv", "convert"):
+        assert part in said
+
+
+def test_totals_are_judged_by_the_whole_file_and_not_by_a_split(cluster):
+    source = cluster.write("in.txt", "138\t1\t2\t3\n" * 60 + "139\t1\t2\t9\n" * 40)
+    assert cluster.submit("flowsum", source, "--split-size", 100).counters["wrong_totals"] == 40
+    source = cluster.write("in.txt", "138\t1\t2\t3\n" * 40 + "139\t1\t2\t9\n" * 60)
+    assert "most stated" in cluster.submit("flowsum", source, "--split-size", 100, status=1).stderr
+
+
+def test_odd_phones_are_written_so_that_they_read_back(cluster):
+    phones = ["#31#1380", '"9"', "9", "#138", '="7"', "1,2"]
+    text = "".join('"{}",1,{}\n'.format(p.replace('"', '""'), n) for n, p in enumerate(phones))
+    sums = cluster.submit("flowsum", cluster.write("in.csv", text))
+    rows = csv.reader(cluster.submit("flowsort", sums.output).lines, delimiter="\t")
+    assert [row[0] for row in rows] == phones[::-1]
 
 
 def test_never_wraps_a_sum(cluster):

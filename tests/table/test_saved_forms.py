@@ -59,7 +59,7 @@ def save(client, number, rng, header, rows, reorders_without_header):
     saved = [*titles, line_of(header)] if has_header else []
     for line in lines:
         saved += [line, *rng.choice([[]] * 6 + [[""], ["  "], [separator * (len(header) - 1)]])]
-    end = rng.choice(["\n", "\r\n"])
+    end = rng.choice(["\n", "\r\n", "\r"])
     data = (rng.choice(["", "\ufeff"]) + end.join(saved) + rng.choice(["", end])).encode()
 
     suffix = rng.choice([""] * 6 + [".gz", ".bz2"])
@@ -81,7 +81,8 @@ def test_weather(cluster, split_size):
         for (when, degrees), line in zip(readings, lines, strict=True):
             ranked.append((when.year, when.month, -degrees, when, line))
 
-    job = cluster.submit("weather", "in", "--split-size", split_size, "-D", "top=1000")
+    options = ["--split-size", split_size, "-D", "top=1000", "-D", "date-order=dmy"]
+    job = cluster.submit("weather", "in", *options)
     assert job.lines == [line for *_, line in sorted(ranked)]
 
 

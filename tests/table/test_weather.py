@@ -73,6 +73,14 @@ def test_reads_one_element_of_a_ghcn_file(cluster):
     assert job.counters["filtered_rows"] == 1
 
 
+def test_where_must_match_somewhere_in_the_job(cluster):
+    cluster.write("in/a.csv", "city,date,temp\n" + "Bergen,2020-01-02,3\n" * 20)
+    cluster.write("in/b.csv", "city,date,temp\nOslo,2020-01-01,9\n")
+    options = ["--split-size", 100, "-D"]
+    assert len(cluster.submit("weather", "in", *options, "where=city=Oslo").lines) == 1
+    assert "Olso" in cluster.submit("weather", "in", *options, "where=city=Olso", status=1).stderr
+
+
 def test_names_a_bad_row(cluster):
     source = cluster.write("in.txt", SAMPLE.read_text() + "1951-02-30 12:00:00\t3c\n")
     failed = cluster.submit("weather", source, "--split-size", 100, status=1)
@@ -107,11 +115,11 @@ def test_does_not_advise_skipping_mixed_units(cluster):
 
 
 def test_never_skips_an_ambiguous_date(cluster):
-    source = cluster.write("in.csv", "13/02/2024,1\n01/02/2024,2\n")
+    source = cluster.write("in.csv", "03/02/2024,1\n01/02/2024,2\n")
     failed = cluster.submit("weather", source, "--max-bad-records", 9, status=1)
     assert "-D date-order" in failed.stderr
     job = cluster.submit("weather", source, "-D", "date-order=dmy")
-    assert job.lines == ["01/02/2024,2", "13/02/2024,1"]
+    assert job.lines == ["01/02/2024,2", "03/02/2024,1"]
 
 
 @pytest.mark.parametrize("setting", ["top=0", "files=month", "date-order=ymd", "where=x"])

@@ -8,7 +8,8 @@
 
 namespace mr {
 
-// A day of the Gregorian calendar and a time of day, as they were typed. What was not typed is 0.
+// A day of the Gregorian calendar and a time of day, as they were typed. What was not typed is 0,
+// as is the day in a file of months.
 struct Date {
   int16_t year = 0;  // From 1 to 9999.
   uint8_t month = 0;
@@ -50,7 +51,7 @@ struct Column {
   std::vector<std::string> synonyms = {};
   // For text: tells its cells from those of other columns, where no header does.
   bool (*resembles)(std::string_view cell) = nullptr;
-  // For numbers: a file fails if its header gives two such columns different units, as KB and MB.
+  // For numbers: the job fails if headers give such columns different units, as KB and MB.
   bool counts_bytes = false;
 };
 

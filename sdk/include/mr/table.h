@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "mr/columns.h"
+#include "mr/internal/quick_temperature.h"
 #include "mr/internal/table_reader.h"
 #include "mr/job.h"
 
@@ -35,13 +36,13 @@ class Table {
                 "A table has from 1 to 32 columns");
 
  public:
-  // Where neither the user nor a header says which column is which, dates and temperatures are
-  // known by their cells, and the others are taken in this order. An optional column is looked for
-  // only if the user chose none of its type.
+  // A file with no header and no column to spare is taken to have the columns in this order. An
+  // optional column is looked for only if the user chose none of its type.
   explicit Table(JobSettings& job, const Column<T>&... columns)
       : spec_(internal::DeclareTable(
-            job, {{internal::CellTraits<T>::kKind, internal::CellTraits<T>::kOptional, columns.name,
-                   columns.synonyms, columns.resembles, columns.counts_bytes}...})) {}
+            job, {{&internal::DeclareKind<typename internal::CellTraits<T>::Value>,
+                   internal::CellTraits<T>::kOptional, columns.name, columns.synonyms,
+                   columns.resembles, columns.counts_bytes}...})) {}
 
   // For Job::MapTask. Calls `map(row, out)` with each Row<T...>; each task has its own copy of it.
   template <class F>

@@ -8,7 +8,9 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "mr/columns.h"
 #include "mr/internal/quick_split.h"
@@ -170,11 +172,7 @@ struct DecimalSpelling {
   uint64_t suffix_mask = 0;
   size_t suffix_size = 0;
   char mark = '.';
-  char unit = 0;
   unsigned doubtful_decimals = 8;  // 1,234 may not be a fraction.
-  double limit = 0;                // From this magnitude on, a number may mark a missing reading.
-  bool (*is_plain)(double degrees, const void* context) = nullptr;  // Decides on those.
-  const void* context = nullptr;
 
   MR_INLINE bool Measure(std::string_view cell, DecimalPlaces& places) const {
     static constexpr std::array<double, 16> kDivisors = {
@@ -204,15 +202,34 @@ struct DecimalSpelling {
 
   // For what Measure finds too long: a number of four decimals or more, as programs print them.
   bool ReadLong(std::string_view cell, double& number) const;
+};
 
-  MR_INLINE bool IsPlain(double degrees) const {
-    return __builtin_expect(std::fabs(degrees) < limit, 1) || is_plain(degrees, context);
+// For a number that has a unit and a range of possible values.
+struct QuantitySpelling {
+  char unit = 0;
+  // A number within `reach` of `middle` is an ordinary one. `is_ordinary` decides on the others.
+  double middle = 0;
+  double reach = 0;
+  bool (*is_ordinary)(double number, char unit, const void* context) = nullptr;
+  const void* context = nullptr;
+
+  MR_INLINE bool IsOrdinary(double number, char its_unit) const {
+    return __builtin_expect(std::fabs(number - middle) < reach, 1) ||
+           is_ordinary(number, its_unit, context);
   }
+};
+
+// Another cell of the row that says what the column's cell means, as a unit or a label does.
+struct Companion {
+  size_t place = 0;
+  std::string text = "\n";  // What it was in the row that taught the spelling. At first none fits.
 };
 
 struct Spelling {
   DateSpelling date;
   DecimalSpelling decimal;
+  QuantitySpelling quantity;
+  std::vector<Companion> companions;
 };
 
 MR_INLINE inline bool ReadQuickly(std::string_view cell, const Spelling&, int64_t& number) {
@@ -234,13 +251,6 @@ MR_INLINE inline bool ReadQuickly(std::string_view cell, const Spelling& spellin
   if (!spelling.decimal.Measure(cell, places)) return spelling.decimal.ReadLong(cell, number);
   number = places.Read(cell.data());
   return true;
-}
-
-MR_INLINE inline bool ReadQuickly(std::string_view cell, const Spelling& spelling,
-                                  Temperature& temperature) {
-  temperature.unit = spelling.decimal.unit;
-  MR_REQUIRE(ReadQuickly(cell, spelling, temperature.degrees));
-  return spelling.decimal.IsPlain(temperature.degrees);
 }
 
 MR_INLINE inline bool ReadQuickly(std::string_view cell, const Spelling& spelling, Date& date) {

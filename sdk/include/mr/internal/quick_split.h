@@ -1,5 +1,5 @@
 // Finds the cells of an ordinary row, 64 bytes at a time. It declines any other row, which
-// sdk/table/split.h then takes apart.
+// sdk/table/cells/split.h then takes apart.
 #pragma once
 
 #include <array>

@@ -13,7 +13,7 @@
 
 namespace mr::internal {
 
-enum class CellKind { kText, kInteger, kNumber, kCount, kDate, kTemperature };
+class Kind;
 
 struct CellShape {
   uint8_t at = 0;
@@ -29,7 +29,7 @@ class RowShapes {
   using RowStencil = Stencil<48>;
 
   struct Cell {
-    CellKind kind;
+    const Kind* kind;
     std::string_view text;     // Within the line; empty if it has no value.
     const Spelling* spelling;  // As learnt from it.
   };
@@ -103,12 +103,6 @@ MR_INLINE inline bool ReadShaped(const char* line, const CellShape& shape, const
                                  double& number) {
   number = shape.decimal.Read(line + shape.at);
   return true;
-}
-
-MR_INLINE inline bool ReadShaped(const char* line, const CellShape& shape, const Spelling& spelling,
-                                 Temperature& temperature) {
-  temperature = {shape.decimal.Read(line + shape.at), shape.unit};
-  return spelling.decimal.IsPlain(temperature.degrees);
 }
 
 MR_INLINE inline bool ReadShaped(const char* line, const CellShape& shape, const Spelling&,

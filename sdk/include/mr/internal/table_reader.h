@@ -20,11 +20,26 @@ namespace mr::internal {
 
 inline constexpr size_t kMaxColumns = 32;
 
-// In the order of CellKind.
 using CellValue = std::variant<std::string_view, int64_t, double, Count, Date, Temperature>;
 
+// Gives all that the reader knows about columns of T, and adds the parameters that they take.
+template <class T>
+std::shared_ptr<const Kind> DeclareKind(JobSettings& job) = delete;
+template <>
+std::shared_ptr<const Kind> DeclareKind<std::string_view>(JobSettings& job);
+template <>
+std::shared_ptr<const Kind> DeclareKind<int64_t>(JobSettings& job);
+template <>
+std::shared_ptr<const Kind> DeclareKind<double>(JobSettings& job);
+template <>
+std::shared_ptr<const Kind> DeclareKind<Count>(JobSettings& job);
+template <>
+std::shared_ptr<const Kind> DeclareKind<Date>(JobSettings& job);
+template <>
+std::shared_ptr<const Kind> DeclareKind<Temperature>(JobSettings& job);
+
 struct ColumnSpec {
-  CellKind kind;
+  std::shared_ptr<const Kind> (*declare_kind)(JobSettings&);
   bool optional;
   std::string name;
   std::vector<std::string> synonyms;
@@ -47,7 +62,7 @@ MR_INLINE inline size_t CellAt(int place, size_t cells) {
 struct QuickPlan {
   struct Column {
     int place = kAbsent;
-    size_t more_cells = 0;  // A date may run on into a cell with its time.
+    size_t more_cells = 0;  // A date may run on into further cells.
     Spelling spelling;
   };
 
@@ -59,6 +74,7 @@ struct QuickPlan {
   int filter_place = kAbsent;
   std::string_view filter_value;
   int64_t filtered_rows = 0;
+  bool filter_has_matched = false;
   std::array<Column, kMaxColumns> columns;
   QuickSplitter splitter;
   RowShapes shapes;
@@ -103,7 +119,10 @@ class TableReader {
     if (!ReadQuickly(plan_.splitter.Cells(line, at, at), plan_.columns[0].spelling, text)) {
       return Filter::kUnsure;
     }
-    if (text == plan_.filter_value) return Filter::kKeep;
+    if (text == plan_.filter_value) {
+      plan_.filter_has_matched = true;
+      return Filter::kKeep;
+    }
     ++plan_.filtered_rows;
     return Filter::kDrop;
   }
@@ -112,7 +131,7 @@ class TableReader {
   MR_INLINE bool ReadCell(std::string_view line, size_t cells, size_t index, T& value) const {
     const QuickPlan::Column& column = plan_.columns[index];
     const size_t at = CellAt(column.place, cells);
-
+    MR_REQUIRE(HasSameCompanions(line, cells, column.spelling));
     const size_t last = at + (std::is_same_v<T, Date> ? column.more_cells : 0);
     return ReadQuickly(plan_.splitter.Cells(line, at, last), column.spelling, value);
   }
@@ -122,7 +141,8 @@ class TableReader {
                           std::optional<T>& value) const {
     const QuickPlan::Column& column = plan_.columns[index];
     const size_t at = CellAt(column.place, cells);
-    if (at + column.more_cells >= cells) return at >= cells;
+    if (at + column.more_cells >= cells) return at >= cells && column.more_cells == 0;
+    MR_REQUIRE(HasSameCompanions(line, cells, column.spelling));
     const std::string_view cell = plan_.splitter.Cells(line, at, at + column.more_cells);
     return cell.empty() || ReadQuickly(cell, column.spelling, value.emplace());
   }
@@ -135,14 +155,22 @@ class TableReader {
   void Finish();
 
  private:
+  MR_INLINE bool HasSameCompanions(std::string_view line, size_t cells,
+                                   const Spelling& spelling) const {
+    for (const auto& [place, text] : spelling.companions) [[unlikely]] {
+      MR_REQUIRE(place < cells && plan_.splitter.Cells(line, place, place) == text);
+    }
+    return true;
+  }
+
   QuickPlan plan_;
   std::unique_ptr<CarefulReader> careful_;
 };
 
 template <class T>
 struct CellTraits {
+  using Value = T;
   static constexpr bool kOptional = false;
-  static constexpr auto kKind = static_cast<CellKind>(CellValue(std::in_place_type<T>).index());
   static T From(const std::optional<CellValue>& value) { return std::get<T>(*value); }
 };
 

@@ -1,10 +1,9 @@
-#include "sdk/table/split.h"
+#include "sdk/table/cells/split.h"
 
 #include <algorithm>
 #include <array>
 
-#include "sdk/table/cells.h"
-#include "sdk/table/cursor.h"
+#include "mr/internal/quick_cells.h"
 
 namespace mr::internal {
 namespace {
@@ -21,21 +20,6 @@ size_t EndOfCell(std::string_view text, size_t from, const Dialect& dialect) {
     if (dialect.separator == kBlanks || text.substr(from).starts_with("  ")) break;
   }
   return from;
-}
-
-bool BelongsTo(std::string_view before, std::string_view cell) {
-  if (before.empty() || cell.empty()) return false;
-  if (Date date; IsDigit(cell[0])) {
-    return IsTimeOfDay(cell) && before.find(':') == std::string_view::npos &&
-           ReadDate(before, {}, date).outcome != Verdict::kBad;
-  }
-  if (before.find(':') != std::string_view::npos) {
-    return IsAnyWord(cell, {"am", "pm", "utc", "gmt", "z"});
-  }
-  if (IsDigit(before.back())) return UnitOf(cell) != 0 || IsDegreeWord(cell);
-  const size_t digit = before.find_last_of("0123456789");
-  return digit != std::string_view::npos && UnitOf(cell) != 0 &&
-         IsDegreeWord(TrimCell(before.substr(digit + 1)));
 }
 
 }  // namespace
@@ -81,7 +65,8 @@ void Splitter::TakePlain(std::string_view& rest, size_t from, const Dialect& dia
   const size_t end = EndOfCell(rest, from, dialect);
   const std::string_view cell = TrimCell(rest.substr(0, end));
   rest.remove_prefix(end);
-  if (dialect.glue && last_is_plain_ && BelongsTo(cells_.back(), cell)) {
+  if (dialect.glue && last_is_plain_ && !cells_.back().empty() && !cell.empty() &&
+      dialect.glue(cells_.back(), cell)) {
     cells_.back() = {cells_.back().data(), cell.data() + cell.size()};
   } else {
     cells_.push_back(cell);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,8 +21,8 @@ inline constexpr char kGaps = '\n';
 struct Dialect {
   char separator = '\t';
   bool quotes = true;
-  // Between blanks, a time belongs to the date before it, and a unit to the number before it.
-  bool glue = false;
+  // Between blanks: whether `next` is more of the cell before it, as a time is of a date.
+  std::function<bool(std::string_view before, std::string_view next)> glue = nullptr;
 
   bool is_spaced() const { return separator == kBlanks || separator == kGaps; }
 };

@@ -1,0 +1,71 @@
+// The head of a file as lines, and the dialect in which they are best read as rows.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "sdk/table/spec.h"
+
+namespace mr::internal {
+
+inline constexpr size_t kHeadBytes = size_t{64} << 10;  // The most that Lines::head gives.
+
+inline constexpr std::string_view kOpenQuote =
+    "a quote is not closed on its line, and a file with a newline inside quotes cannot be read by "
+    "splits: remove the newlines from its cells, or give -D quotes=false if quotes are only text";
+
+inline size_t CountFilled(const auto& cells) {
+  return static_cast<size_t>(
+      std::ranges::count_if(cells, [](std::string_view cell) { return !cell.empty(); }));
+}
+
+// Whether the cells hold as many values of each kind as are wanted, wherever they are.
+bool HoldsWantedValues(RowCells cells, const TableSpec& spec);
+
+// Between blanks, a cell goes on for as long as the kind of a wanted column says so.
+Dialect DialectOf(char separator, const TableSpec& spec);
+
+struct HeadLine {
+  std::string_view text;
+  int64_t end_offset = 0;
+  int number = 0;
+  bool is_cut = false;
+  bool is_comment = false;  // It starts with #, and does not hold the wanted values.
+};
+
+class Head {
+ public:
+  Head(std::string_view head, const TableSpec& spec);
+
+  // The cells last until the next call.
+  RowCells Split(std::string_view line, const Dialect& by);
+
+  // Some of the lines from that index on, but no comments.
+  std::vector<HeadLine> Sample(size_t from) const;
+
+  // The most usual number of cells, among the lines that seem to be rows.
+  size_t WidthIn(const Dialect& by) { return ScoreOf(by).width; }
+
+  std::vector<HeadLine> lines;  // Those that are not blank.
+  Dialect dialect;
+
+ private:
+  // How well a dialect suits the lines.
+  struct Score {
+    size_t fitting = 0;  // How many hold the wanted values.
+    size_t usual = 0;    // How many have the usual width.
+    size_t width = 0;
+
+    auto rank() const { return std::pair(fitting, width > 1 ? usual : 0); }
+  };
+
+  Score ScoreOf(const Dialect& by);
+  Dialect ChooseDialect(std::string_view head);
+
+  const TableSpec& spec_;
+  Splitter splitter_;
+};
+
+}  // namespace mr::internal

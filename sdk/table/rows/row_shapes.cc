@@ -1,0 +1,42 @@
+#include "mr/internal/row_shapes.h"
+
+#include "sdk/table/cells/cursor.h"
+#include "sdk/table/kinds/kind.h"
+
+namespace mr::internal {
+namespace {
+
+constexpr size_t kMaxShapes = 512;
+
+}  // namespace
+
+void RowShapes::Forget() {
+  index_.fill(kUnseen);
+  stencils_.resize(kShapeless + 1);  // These fit nothing.
+  cells_.resize(stencils_.size() * columns_);
+}
+
+void RowShapes::Learn(std::string_view line, std::span<const Cell> cells) {
+  if (Find(line) != kUnseen) return;
+  uint16_t& slot = index_[SlotOf(line)];
+  slot = kShapeless;
+  if (cells.empty() || stencils_.size() == kMaxShapes) return;
+
+  RowStencil stencil;
+  stencil.Trace(line);
+  for (size_t at = 0; at < line.size(); ++at) {
+    if (IsDigit(line[at])) stencil.Allow(at, '0', '9');
+  }
+  for (const Cell& cell : cells) {
+    CellShape& shape = cells_.emplace_back();
+    if (cell.text.empty()) continue;
+    shape.at = static_cast<uint8_t>(cell.text.data() - line.data());
+    shape.size = static_cast<uint8_t>(cell.text.size());
+    if (!cell.kind->Shape(cell.text, *cell.spelling, shape, stencil))
+      return cells_.resize(stencils_.size() * columns_);
+  }
+  slot = static_cast<uint16_t>(stencils_.size());
+  stencils_.push_back(stencil);
+}
+
+}  // namespace mr::internal

@@ -1,0 +1,1 @@
+target_sources(sdk PRIVATE cells.cc kind.cc names.cc)
