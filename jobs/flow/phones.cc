@@ -37,11 +37,12 @@ bool NamesSummary(std::string_view phone) {
          std::ranges::any_of(kOtherScripts, is_in(phone));
 }
 
-// As 13800000001.0 and 1.38E+10 are. A phone such as 555.0100 is not.
+// As 13800000001.0, 13,800,000,001 and 1.38E+10 are. A phone such as 555.0100 is not.
 bool IsSavedAsNumber(std::string_view phone) {
   const size_t mark = phone.find_first_not_of(kDigits);
   if (mark == 0 || mark == std::string_view::npos) return false;
   const std::string_view rest = phone.substr(mark + 1);
+  if (mark <= 3 && std::ranges::count(phone, ',') >= 2 && rest.size() % 4 == 3) return true;
   if (phone[mark] != '.' && phone[mark] != ',')
     return (phone[mark] | 0x20) == 'e' && rest.starts_with('+');
   if (rest.find_first_not_of('0') == std::string_view::npos) return mark >= 7 || rest.size() < 3;

@@ -11,7 +11,8 @@ using Names = std::vector<std::string>;
 Names WithNouns(const Names& names) {
   Names all = names;
   for (const std::string& name : names) {
-    for (const std::string noun : {"flow", "traffic", "data", "volume", "流量"}) {
+    for (const std::string noun : {"flow", "traffic", "data", "volume", "total", "size", "payload",
+                                   "трафик", "流量", "总流量"}) {
       all.insert(all.end(), {name + noun, noun + name});
     }
   }

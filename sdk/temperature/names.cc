@@ -28,14 +28,15 @@ Naming NamingOfJoined(std::string_view name, int qualifiers_left = 2) {
   };
   if (qualifiers_left == 0) return best;
   // The units are here for names such as tempf, in which nothing sets them apart.
-  qualify(Naming::kPlain, {"air", "luft", "drybulb", "2m", "daily", "hourly", "воздуха", "摄氏度"});
+  qualify(Naming::kPlain, {"air", "luft", "drybulb", "2m", "daily", "hourly", "reading", "value",
+                           "воздуха", "摄氏度"});
   if (name.starts_with("temp")) qualify(Naming::kPlain, {"c", "f"});
   qualify(Naming::kVariant, {"max", "maximum", "máxima", "maxima", "maximale", "high", "highest",
                              "hi", "最高", "최고"});
   qualify(Naming::kLesser,
-          {"min",     "minimum", "mínima",  "minima",  "minimale", "low",     "lowest",
-           "lo",      "mean",    "avg",     "average", "media",    "moyenne", "out",
-           "outside", "outdoor", "ambient", "最低",    "平均",     "최저",    "평균"});
+          {"min",     "minimum", "mínima",  "minima", "minimale", "low", "lowest",  "lo",
+           "mean",    "avg",     "average", "media",  "moyenne",  "out", "outside", "outdoor",
+           "ambient", "sensor",  "最低",    "平均",   "최저",     "평균"});
   return best;
 }
 
@@ -47,7 +48,8 @@ bool IsWordOfTemperatureUnit(std::string_view word) {
 
 Naming NamingOfTemperature(const Heading& heading) {
   const auto is_in_brackets = [&](std::string_view word) {
-    return word == "0" || word == "1" || IsWordOfTemperatureUnit(word);  // As in (0.1 °C).
+    if (word.starts_with('1')) word.remove_prefix(1);
+    return word.empty() || word == "0" || IsWordOfTemperatureUnit(word);  // As in (0.1 °C).
   };
   const auto bracketed = std::span(heading.words).subspan(heading.unbracketed_words);
   const bool has_unit_in_brackets = std::ranges::all_of(bracketed, is_in_brackets);
@@ -60,13 +62,14 @@ Naming NamingOfTemperature(const Heading& heading) {
   const bool is_other =
       (!has_unit_in_brackets && !heading.Mentions({"temp"}) &&
        std::ranges::none_of(bracketed, IsWordOfTemperatureUnit)) ||
+      IsAnyWord(heading.Joined(), {"year", "month", "hour"}) ||
       heading.Mentions(
-          {"id",    "index", "station",  "year",  "month",     "day",       "hour",     "date",
-           "time",  "lat",   "latitude", "lon",   "longitude", "elev",      "precip",   "prcp",
-           "rain",  "snow",  "wind",     "gust",  "vane",      "direction", "speed",    "dew",
-           "dewp",  "hum",   "humid",    "rh",    "press",     "sun",       "sunshine", "solar",
-           "cloud", "visib", "uv",       "feels", "quality",   "flag",      "count",    "mm",
-           "hpa",   "降水",  "湿度",     "风",    "气压",      "露点"});
+          {"id",       "index", "station",   "day",       "hours",    "date",  "time",  "lat",
+           "latitude", "lon",   "longitude", "elev",      "precip",   "prcp",  "rain",  "snow",
+           "wind",     "gust",  "vane",      "direction", "speed",    "dew",   "dewp",  "hum",
+           "humid",    "rh",    "press",     "sun",       "sunshine", "solar", "cloud", "visib",
+           "uv",       "feels", "quality",   "flag",      "count",    "mm",    "hpa",   "降水",
+           "湿度",     "风",    "气压",      "露点"});
   return is_other ? Naming::kOther : Naming::kUnknown;
 }
 
@@ -81,6 +84,7 @@ bool SaysTenths(std::string_view text) {
   const std::vector<std::string> words = Heading(text).words;
   for (size_t i = 0; i < words.size(); ++i) {
     if (words[i].starts_with("tenth")) return true;
+    if (i > 0 && words[i - 1] == "0" && IsAnyWord(words[i], {"1c", "1f"})) return true;
     if (i + 2 < words.size() && words[i] == "0" && words[i + 1] == "1" &&
         IsWordOfTemperatureUnit(words[i + 2])) {
       return true;

@@ -67,6 +67,8 @@ TEST(Misreads, ProseIsNoHeader) {
       {"# Daily temperature by date\n2020-01-01,9\n", "= 9"},
       {"# temperature, date, Oslo\n2020-01-01,9\n", "= 9"},
       {"Temperature, date, by the harbour\n2020-01-01,9\n", "= 9"},
+      {"Site,Oslo,\nPosition,59.9,10.7\ndate,temp,wind\n2020-01-01,9,3\n", "= 9"},
+      {"Printed 2024-01-05 page 1\ndate temp\n2020-01-01 9\n", "= 9"},
       {"Site 4\n2020/01/01 08:00   9C\n", "= 9C"},
       {"Temperature by date\n2020-01-01 12 4\n", "-D temperature="},
       {"# Date of each, air and soil, temperature reading\n2020-01-01,12,4\n", "-D temperature="},

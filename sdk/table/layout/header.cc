@@ -113,19 +113,30 @@ class HeaderFinder {
     const size_t filled = CountFilled(cells);
     const auto values = static_cast<size_t>(std::ranges::count_if(cells, LooksLikeValue));
     if (filled != 0 && HoldsWantedValues(cells, spec_)) {
-      return IsAllText(spec_) || values * 2 >= filled ||
+      return IsAllText(spec_) || values * 2 > filled ||
              (cells.size() + 1 >= width_ && cells.size() <= width_ + 1);
     }
     return cells.size() == width_ && filled * 2 > width_ &&
            (values * 2 > filled || (LooksLikeValue(cells[0]) && !sheet_.dialect.is_spaced()));
   }
 
-  // Past the last line if none is like a row.
+  // Past the last line if none is like a row. "Position,59.9,10.7" is one only if no header
+  // follows.
   size_t FindFirstRow() {
+    const size_t none = head_.lines.size();
+    size_t first = none;
     for (size_t i = 0; i < head_.lines.size(); ++i) {
-      if (!head_.lines[i].is_comment && IsLikeRow(CellsAt(i))) return i;
+      if (head_.lines[i].is_comment) continue;
+      const RowCells cells = CellsAt(i);
+      if (IsLikeRow(cells)) {
+        first = std::min(first, i);
+        if (LooksLikeValue(cells[0]) || HoldsWantedValues(cells, spec_) || i > kMaxTitleLines)
+          break;
+      } else if (first != none && IsSureHeader({cells.begin(), cells.end()}, spec_)) {
+        first = none;
+      }
     }
-    return head_.lines.size();
+    return first;
   }
 
   void SampleRows(size_t from) {
