@@ -62,7 +62,10 @@ class TemperatureReader final : public ColumnReader {
     for (const int other : {unit_place_, label_place_}) {
       if (other >= 0) site_.spelling.companions.push_back({static_cast<size_t>(other)});
     }
-    site_.spelling.quantity = {.unit = file_unit_, .is_ordinary = IsReading, .context = &options};
+    site_.spelling.quantity = {.unit = file_unit_,
+                               .limit = kBeyondAnyTemperature,
+                               .is_ordinary = IsReading,
+                               .context = &options};
     NarrowOrdinary(file_unit_);
   }
 
@@ -171,14 +174,9 @@ class TemperatureReader final : public ColumnReader {
     const DegreeRange safe = options_.range ? *options_.range
                              : unit != 0    ? PossibleIn(unit)
                                             : DegreeRange{-kDoubtfulMarker, kDoubtfulMarker};
-    ordinary_ = {std::max(ordinary_.low, safe.low), std::min(ordinary_.high, safe.high)};
-    for (const double marker : options_.markers) {
-      if (!ordinary_.Holds(marker)) continue;
-      (marker - ordinary_.low < ordinary_.high - marker ? ordinary_.low : ordinary_.high) = marker;
-    }
-    constexpr double kRoundingMargin = 1e-6;
-    site_.spelling.quantity.middle = (ordinary_.low + ordinary_.high) / 2;
-    site_.spelling.quantity.reach = (ordinary_.high - ordinary_.low) / 2 - kRoundingMargin;
+    double& limit = site_.spelling.quantity.limit;
+    limit = std::min({limit, -safe.low, safe.high});
+    for (const double marker : options_.markers) limit = std::min(limit, std::fabs(marker));
   }
 
   void Teach(std::string_view cell, RowCells row, char unit) {
@@ -213,7 +211,6 @@ class TemperatureReader final : public ColumnReader {
   std::string best_label_;
   char file_unit_ = 0;  // As the head shows it.
   char seen_unit_ = 0;
-  DegreeRange ordinary_ = PossibleIn(0);
   std::optional<Counter> missing_readings_;
   std::string why_;
 };

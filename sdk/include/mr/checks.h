@@ -32,7 +32,7 @@ class Agreement {
   explicit Agreement(internal::AgreementState& state) : state_(&state) {}
 
   // `place` says where the value was seen, and is usually the file.
-  void Note(std::string_view value, std::string_view place) const {
+  [[gnu::noinline]] void Note(std::string_view value, std::string_view place) const {
     if (state_->places.size() < 2) state_->places.emplace(value, place);
   }
 

@@ -56,8 +56,9 @@ class Table {
 
  private:
   template <class F, class Out, size_t... I>
-  [[gnu::flatten]] static void ReadAll(internal::TableReader& reader, Lines lines, F map, Out& out,
-                                       std::index_sequence<I...> indexes) {
+  [[gnu::noinline, gnu::flatten]] static void ReadAll(internal::TableReader& reader, Lines lines,
+                                                      F map, Out& out,
+                                                      std::index_sequence<I...> indexes) {
     for (const std::string_view line : lines) {
       const size_t shape = reader.FindShape(line, lines.file_number());
       if (shape > internal::RowShapes::kShapeless) [[likely]] {

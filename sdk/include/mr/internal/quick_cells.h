@@ -207,15 +207,12 @@ struct DecimalSpelling {
 // For a number that has a unit and a range of possible values.
 struct QuantitySpelling {
   char unit = 0;
-  // A number within `reach` of `middle` is an ordinary one. `is_ordinary` decides on the others.
-  double middle = 0;
-  double reach = 0;
+  double limit = 0;  // A number of less magnitude is ordinary. `is_ordinary` decides on the others.
   bool (*is_ordinary)(double number, char unit, const void* context) = nullptr;
   const void* context = nullptr;
 
   MR_INLINE bool IsOrdinary(double number, char its_unit) const {
-    return __builtin_expect(std::fabs(number - middle) < reach, 1) ||
-           is_ordinary(number, its_unit, context);
+    return __builtin_expect(std::fabs(number) < limit, 1) || is_ordinary(number, its_unit, context);
   }
 };
 
