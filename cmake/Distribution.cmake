@@ -15,6 +15,7 @@ add_dependencies(programs millrace_manual)
 
 install(FILES ${pages} DESTINATION share/man/man1)
 install(DIRECTORY docs/ DESTINATION share/doc/millrace)
+install(FILES CHANGELOG.md DESTINATION share/doc/millrace)
 install(DIRECTORY samples DESTINATION share/millrace)
 install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system)
 
