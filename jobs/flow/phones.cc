@@ -24,10 +24,10 @@ bool NamesSummary(std::string_view phone) {
   }
   words += ' ';
   constexpr std::array kWords = {
-      " total ",      " totals ",  " subtotal ", " subtotals ", " grandtotal ", " totale ",
-      " sum ",        " average ", " avg ",      " mean ",      " median ",     " count ",
-      " minimum ",    " maximum ", " overall ",  " summe ",     " gesamt",      " zwischensumme ",
-      " mittelwert ", " moyenne ", " promedio ", " ergebnis "};
+      " total ",         " totals ",     " subtotal ", " subtotals ", " grandtotal ", " totale ",
+      " sum ",           " average ",    " avg ",      " mean ",      " median ",     " count ",
+      " minimum ",       " maximum ",    " overall ",  " all ",       " summe ",      " gesamt",
+      " zwischensumme ", " mittelwert ", " moyenne ",  " promedio ",  " ergebnis "};
   constexpr std::array kOtherScripts = {"总计", "總計", "合计", "合計", "小计", "小計",  "汇总",
                                         "平均", "합계", "Итог", "итог", "ИТОГ", "Всего", "всего"};
   const auto is_in = [](std::string_view text) {
@@ -73,11 +73,13 @@ const char* FaultOfPhone(std::string_view phone, std::string_view line, bool may
     return "this may be a row or a comment: remove it, or put its phone in quotes";
   }
   if (may_be_words) return nullptr;
+  if (phone == "0")
+    return "want a phone: remove the row if it only numbers the columns, as pandas does";
   if (IsSavedAsNumber(phone)) {
     return "a program has saved this phone as a number, and may have rounded it: save its column "
            "as text, or give -D phones=any to keep it as it is";
   }
-  // Such as "All 25 lines".
+  // Such as "25 lines".
   const bool has_words = std::ranges::any_of(phone, [](unsigned char c) { return c >= 'A'; });
   const int64_t digits = CountDigits(phone);
   if (digits == 0 || (digits < 7 && has_words &&
@@ -87,6 +89,23 @@ const char* FaultOfPhone(std::string_view phone, std::string_view line, bool may
            "text as a phone";
   }
   return nullptr;
+}
+
+bool HasSummaryCell(std::string_view line) {
+  constexpr std::string_view kEdges = "\t,;|\"";
+  for (const std::string_view mark : {"otal", "OTAL", "计"}) {
+    for (size_t at = line.find(mark); at != line.npos; at = line.find(mark, at + 1)) {
+      const size_t start = line.find_last_of(kEdges, at) + 1;
+      std::string cell;
+      at = std::min(line.find_first_of(kEdges, at), line.size());
+      for (const char c : line.substr(start, at - start)) {
+        if (c != ' ' && c != '-') cell += c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;
+      }
+      constexpr std::array kLabels = {"total", "subtotal", "grandtotal", "合计", "小计", "总计"};
+      if (std::ranges::count(kLabels, cell) != 0) return true;
+    }
+  }
+  return false;
 }
 
 std::string_view WrittenPhone(std::string_view phone, std::string& spare) {

@@ -24,6 +24,9 @@ bool ResemblesPhone(std::string_view cell);
 // Why the row is a bad record, or null. `may_be_words` allows a name in place of a number.
 const char* FaultOfPhone(std::string_view phone, std::string_view line, bool may_be_words);
 
+// Whether one of the line's cells is just "Total" or "Subtotal", as beside a pivot table's sums.
+bool HasSummaryCell(std::string_view line);
+
 // As it is written: in quotes, which go into `spare`, if it would not be read back the same.
 std::string_view WrittenPhone(std::string_view phone, std::string& spare);
 

@@ -62,7 +62,9 @@ TrafficTable::TrafficTable(mr::JobSettings& job)
              {.name = "up", .synonyms = UpNames(), .counts_bytes = true},
              {.name = "down", .synonyms = DownNames(), .counts_bytes = true},
              {.name = "total", .synonyms = TotalNames(), .counts_bytes = true}),
-      totals_(job) {
+      totals_(job),
+      heeds_labels_(
+          job.Param("row-labels", true, "Whether to refuse rows that a cell labels as a total")) {
   const std::string phones =
       job.Param("phones", "numbers", "numbers, or any to read names and other text as phones");
   phones_may_be_words_ = phones == "any";

@@ -29,7 +29,7 @@ class TrafficTable {
   template <class F>
   auto ForEachRow(F map) const {
     return table_.ForEachRow([map = std::move(map), totals = totals_,
-                              may_be_words = phones_may_be_words_,
+                              may_be_words = phones_may_be_words_, heeds_labels = heeds_labels_,
                               spare = std::string()](const auto& row, auto& out) mutable {
       const auto& [typed_phone, up, down, stated] = row.cells;
       const uint64_t total = static_cast<uint64_t>(up.value) + static_cast<uint64_t>(down.value);
@@ -39,6 +39,14 @@ class TrafficTable {
         if (const char* fault = FaultOfPhone(phone, row.line, may_be_words))
           return out.Reject(fault);
         phone = WrittenPhone(phone, spare);
+      }
+      const size_t bytes_read = typed_phone.size() + up.digits.size() + down.digits.size() +
+                                (stated ? stated->digits.size() : 0);
+      constexpr size_t kRoomForLabel = sizeof(",,,Total") - 1;
+      if (row.line.size() >= bytes_read + kRoomForLabel && heeds_labels && HasSummaryCell(row.line))
+          [[unlikely]] {
+        return out.Reject(
+            "a cell labels this row as a total of others: remove it, or give -D row-labels=false");
       }
       if (stated && static_cast<uint64_t>(stated->value) != total) [[unlikely]] {
         totals.NoteWrong(row.line, out.task());
@@ -65,6 +73,7 @@ class TrafficTable {
 
   mr::Table<std::string_view, mr::Count, mr::Count, std::optional<mr::Count>> table_;
   StatedTotals totals_;
+  bool heeds_labels_;
   bool phones_may_be_words_;
 };
 

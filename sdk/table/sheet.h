@@ -38,7 +38,8 @@ struct Sheet {
   Notation notation;
 
   int64_t rows_offset = 0;  // Titles, the header, and any units or rule below it come before this.
-  std::string titles;       // The lines before the first row, but for a sure header.
+  std::string titles =
+      "\n";                 // The lines before the first row, but for a sure header, each with \n.
   std::string header_line;  // Empty if there is no header.
   Cells names;              // Empty for a column that has none, or none that is surely its own.
   Cells units;              // The line below the header, if it is not a row.

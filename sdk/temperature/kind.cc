@@ -82,7 +82,7 @@ class TemperatureReader final : public ColumnReader {
 
     const auto standing = options_.Judge(temperature.degrees, temperature.unit);
     if (standing == TemperatureOptions::kMarker) return {Verdict::kMissing};
-    if (label_place_ >= 0 && !IsTemperatureName(CellAside(row, label_place_))) {
+    if (label_place_ >= 0 && !IsTemperatureLabel(CellAside(row, label_place_))) {
       return Doubt(OfLabel(CellAside(row, label_place_)));
     }
     if (seen_unit_ == 0) seen_unit_ = temperature.unit;
@@ -99,6 +99,14 @@ class TemperatureReader final : public ColumnReader {
     if (standing == TemperatureOptions::kImpossible) return Impossible(temperature.unit);
     Teach(cell, row, temperature.unit);
     return {};
+  }
+
+  std::string ObjectionTo(std::string_view comment) override {
+    const char unit = has_unit_from_title_ && file_unit_ != 0 ? UnitInTitle(comment) : '\0';
+    if (unit == 0 || unit == file_unit_) return {};
+    return std::string("this comment says ") + NameOfUnit(unit) +
+           ", but the top of the file says " + NameOfUnit(file_unit_) +
+           ": convert the temperatures to one unit, or remove the comment";
   }
 
   bool may_lack_value() const override { return true; }
@@ -122,6 +130,10 @@ class TemperatureReader final : public ColumnReader {
     return NamingOfTemperature(Heading(name)) >= Naming::kLesser;
   }
 
+  static bool IsTemperatureLabel(std::string_view label) {
+    return IsTemperatureName(label) || Heading(label).Mentions({"temperatur"});
+  }
+
   static std::string_view CellAside(const auto& row, int place) {
     return place < 0 ? std::string_view() : CellOf(row, place);
   }
@@ -129,12 +141,14 @@ class TemperatureReader final : public ColumnReader {
   bool HoldsUnits(int place, int other) const {
     const Sheet& sheet = site_.sheet;
     const auto is_bare = [](std::string_view cell) { return cell.empty() || IsDigit(cell.back()); };
-    const bool is_likely =
-        std::abs(other - place) == 1 ||
-        (other == place + 2 && sheet.Mostly(place + 1, IsDegreeWord)) ||
+    const bool is_called_so =
         IsAnyWord(Heading(sheet.NameAt(other)).Joined(),
                   {"unit", "units", "tempunit", "temperatureunit", "scale", "einheit", "单位"});
-    return is_likely && sheet.Mostly(place, is_bare) && sheet.Mostly(other, UnitOf);
+    const bool is_beside = std::abs(other - place) == 1 ||
+                           (other == place + 2 && sheet.Mostly(place + 1, IsDegreeWord));
+    return (is_called_so ? sheet.Count(other, UnitOf) != 0
+                         : is_beside && sheet.Mostly(other, UnitOf)) &&
+           sheet.Mostly(place, is_bare);
   }
 
   // Some files, such as GHCN's, have all their values in one column, and say in another what each
@@ -142,18 +156,24 @@ class TemperatureReader final : public ColumnReader {
   bool HoldsLabels(int place, int other) {
     const Sheet& sheet = site_.sheet;
     if (CellAt(site_.filter_place, sheet.width) == static_cast<size_t>(other)) return false;
-    size_t of_other_things = 0;
+    size_t labels = 0;
+    std::string_view best;
     for (const Cells& row : sheet.rows) {
       const std::string_view cell = CellOf(row, other);
       if (cell.size() < 2 || IsDigit(cell[0]) || cell[0] == '-' || UnitOf(cell) != 0) continue;
-      of_other_things += IsLabelOfAnotherQuantity(cell) || (cell == "SNOW" && other < place);
-      if (best_label_ != "TMAX" && IsTemperatureName(cell)) best_label_ = cell;
+      if (best != "TMAX" && IsTemperatureLabel(cell)) best = cell;
+      // Such as sensor.hall_humidity. A remark that mentions it has spaces.
+      const bool is_sensor =
+          cell.find(' ') == cell.npos && Heading(cell).Mentions({"temperatur", "humidity"});
+      labels += is_sensor || IsLabelOfAnotherQuantity(cell) || (cell == "SNOW" && other < place);
     }
-    return !best_label_.empty() || of_other_things * 3 >= sheet.rows.size();
+    if (!IsTemperatureName(best) && labels * 3 < sheet.rows.size()) return false;
+    best_label_ = best;
+    return true;
   }
 
   // Tenths of a degree rank as degrees do, but are not in any of the three units.
-  char FindUnit(int place) const {
+  char FindUnit(int place) {
     const Sheet& sheet = site_.sheet;
     for (const std::string_view text : {sheet.NameAt(place), CellOf(sheet.units, place)}) {
       if (SaysTenths(text)) return 0;
@@ -166,7 +186,8 @@ class TemperatureReader final : public ColumnReader {
       if (temperature.unit != 0) return temperature.unit;
       if (const char unit = UnitOf(CellAside(row, unit_place_))) return unit;
     }
-    return SaysTenths(sheet.titles) ? '\0' : UnitInTitle(sheet.titles);
+    has_unit_from_title_ = !SaysTenths(sheet.titles);
+    return has_unit_from_title_ ? UnitInTitle(sheet.titles) : '\0';
   }
 
   // Keeps the numbers that the quick reader takes unasked to those that are readings in `unit`.
@@ -210,6 +231,7 @@ class TemperatureReader final : public ColumnReader {
   int label_place_ = -1;
   std::string best_label_;
   char file_unit_ = 0;  // As the head shows it.
+  bool has_unit_from_title_ = false;
   char seen_unit_ = 0;
   std::optional<Counter> missing_readings_;
   std::string why_;

@@ -11,9 +11,9 @@ namespace {
 
 // A known name is a word for temperature, with up to two qualifiers before or after it.
 Naming NamingOfJoined(std::string_view name, int qualifiers_left = 2) {
-  if (IsAnyWord(name, {"temperature", "temperatures", "temp", "t", "tobs", "drybulb", "temperatur",
-                       "temperatura", "température", "temperatuur", "температура", "温度", "溫度",
-                       "气温", "氣溫", "気温", "기온", "온도"})) {
+  if (IsAnyWord(name, {"temperature", "temperatures", "temp", "t", "tobs", "atmp", "drybulb",
+                       "temperatur", "temperatura", "température", "temperatuur", "температура",
+                       "温度", "溫度", "气温", "氣溫", "気温", "기온", "온도"})) {
     return Naming::kPlain;
   }
   Naming best = Naming::kUnknown;
@@ -47,6 +47,7 @@ bool IsWordOfTemperatureUnit(std::string_view word) {
 }
 
 Naming NamingOfTemperature(const Heading& heading) {
+  if (heading.Joined() == "degt") return Naming::kOther;  // Degrees from true north.
   const auto is_in_brackets = [&](std::string_view word) {
     if (word.starts_with('1')) word.remove_prefix(1);
     return word.empty() || word == "0" || IsWordOfTemperatureUnit(word);  // As in (0.1 °C).
@@ -63,13 +64,14 @@ Naming NamingOfTemperature(const Heading& heading) {
       (!has_unit_in_brackets && !heading.Mentions({"temp"}) &&
        std::ranges::none_of(bracketed, IsWordOfTemperatureUnit)) ||
       IsAnyWord(heading.Joined(), {"year", "month", "hour"}) ||
-      heading.Mentions(
-          {"id",       "index", "station",   "day",       "hours",    "date",  "time",  "lat",
-           "latitude", "lon",   "longitude", "elev",      "precip",   "prcp",  "rain",  "snow",
-           "wind",     "gust",  "vane",      "direction", "speed",    "dew",   "dewp",  "hum",
-           "humid",    "rh",    "press",     "sun",       "sunshine", "solar", "cloud", "visib",
-           "uv",       "feels", "quality",   "flag",      "count",    "mm",    "hpa",   "降水",
-           "湿度",     "风",    "气压",      "露点"});
+      heading.Mentions({"id",     "index",    "station",  "day",          "hours",     "date",
+                        "time",   "lat",      "latitude", "lon",          "longitude", "elev",
+                        "precip", "prcp",     "rain",     "snow",         "wind",      "gust",
+                        "vane",   "wdir",     "wspd",     "niederschlag", "direction", "speed",
+                        "dew",    "dewp",     "hum",      "humid",        "rh",        "press",
+                        "sun",    "sunshine", "solar",    "cloud",        "visib",     "uv",
+                        "feels",  "quality",  "flag",     "count",        "mm",        "hpa",
+                        "降水",   "湿度",     "风",       "气压",         "露点"});
   return is_other ? Naming::kOther : Naming::kUnknown;
 }
 

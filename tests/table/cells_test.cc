@@ -102,7 +102,7 @@ TEST(Temperatures, HaveManySpellings) {
   ExpectAll<Temperature>("-3.5", {"-3.5", "-3,5", "−3.5", "-03.50°", "-35e-1"});
   ExpectCells<Temperature>(
       {{"+7", "7"}, {".5", "0.5"}, {"106 °F", "106F"}, {"300K", "300K"}, {"-99", "-99"}});
-  ExpectAll<Temperature>("bad", {"4lc", "c", "41x", "4 1", "1.2.3", "--4", "inf", "1e999", "0x10",
+  ExpectAll<Temperature>("bad", {"4lc", "41x", "4 1", "1.2.3", "--4", "inf", "1e999", "0x10",
                                  "41cc", "99999999999999999999"});
   ExpectAll<Temperature>("ambiguous", {"-9,999"});
 }

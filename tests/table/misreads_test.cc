@@ -40,6 +40,9 @@ TEST(Misreads, NoColumnIsTakenOnAWeakHint) {
       {"date,sunshine_hours,rain" + row, "-D temperature="},
       {"date,depth (cm)\n2020-01-01,9\n", "-D temperature="},
       {"Date Wind Speed Temp Hum Sky\n2020-01-01 3 30 80 light rain\n", "-D temperature="},
+      {"date,degT,degC" + row, "-D temperature="},
+      {"dt,temp,created\n1577836800,5,2024-05-05\n", "-D date="},
+      {"day,temp,updated\n1/2/20,5,2024-05-05\n", "four digits"},
       {"date,Dry-bulb (C),Dew-point (C)" + row, "= 9C"},
       {"date,temp_quality,AIR_TEMPERATURE" + row, "= 1"},
       {"date,MaxTemp in °F,wind" + row, "= 9F"},
@@ -95,6 +98,11 @@ TEST(Misreads, ADoubtFailsTheJobAndAnOptionSettlesIt) {
       {"time,temp\n2001011200,9\n1501011200,8\n", "Unix time"},
       {"time,temp\n1850010112,9\n", "= 9", {{"date-order", "ymdh"}}},
       {ghcn, "-D where=3=TMAX", {{"temperature", "4"}}},
+      {"id,state,at\nhall_temperature,21,2024-01-01\nhall_humidity,55,2024-01-01\n",
+       "-D where=1=hall_temperature"},
+      {"time,value,x,unit\n2020-01-01,5,a,°C\n2020-01-01,60,b,%\n", "its unit"},
+      {"# In Celsius\ndate,temp\n2020-01-01,30\n# In Fahrenheit\ndate,temp\n2020-01-02,50\n",
+       "convert"},
       {ghcn, "= -75 9", {{"row-labels", "false"}}},
       {"Rio,1950-10-02,1\n", "such as \"Rio\"", {{"where", "1=rio"}}},
       {short_rows, "3: want 4 cells"},
@@ -141,7 +149,11 @@ TEST(Misreads, OrdinaryFilesAreRead) {
     EXPECT_THAT(read.rows, ::testing::ElementsAre(row)) << text << read.error;
     EXPECT_THAT(read.rejects, ::testing::IsEmpty()) << text;
   }
-  ExpectOutcomes({{"2020-01-01,9\n2020-01,3\n", "with its day"}});
+  ExpectOutcomes({
+      {"2020-01-01,9\n2020-01,3\n", "with its day"},
+      {"yyyy mm tmax af rain\n degC days mm\n2020 1 9 0 50\n", "= 9C"},
+      {"Oslo\ndate,temp\n,°C\n2020-01-01,9\nOslo\ndate,temp\n,°C\n2020-01-02,3\n", "= 9C 3C"},
+  });
 }
 
 // Rows are strewn among titles, comments and headers, with odd first cells and extra ones. Each

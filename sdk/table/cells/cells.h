@@ -24,7 +24,7 @@ struct Verdict {
   };
   Outcome outcome = kRead;
   std::string_view why = {};
-  // Whether the cell shows what its column is, as a number with a unit does.
+  // Whether the cell shows what its column is, as a number with a unit does. A bad cell may too.
   bool is_telling = false;
 
   bool has_value() const { return outcome == kRead || outcome == kDoubtful; }

@@ -46,8 +46,11 @@ bool LooksLikeValue(std::string_view cell) {
 Verdict ReadInteger(std::string_view cell, const Notation& notation, int64_t& number) {
   constexpr const char* kWanted = "a whole number";
   const Numeral numeral(cell, notation.decimal_mark);
-  if (!numeral.valid() || !numeral.rest().empty() || numeral.has_exponent()) {
-    return NoNumber(cell, kWanted);
+  if (!numeral.valid() || !numeral.rest().empty()) return NoNumber(cell, kWanted);
+  if (numeral.has_exponent()) {
+    return {Verdict::kBad,
+            "a whole number with all its digits, since one with an exponent may be rounded (in R, "
+            "set scipen)"};
   }
   if (numeral.in_doubt()) {
     if (numeral.mark() == '.' || notation.semicolons) return kMarkInDoubt;

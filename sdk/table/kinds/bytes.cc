@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sdk/table/cells/cursor.h"
 #include "sdk/table/kinds/kind.h"
 
 namespace mr::internal {
@@ -34,15 +35,62 @@ Heading WithWholeUnits(Heading heading) {
   return heading;
 }
 
-// In a title, only a unit that follows `lead` counts, as in "Figures in MB".
-std::string_view SizeUnitIn(std::string_view text, std::string_view lead = {}) {
+// In prose, only a unit that is announced counts, as in "Figures in MB" and "Unit: KB".
+std::string_view SizeUnitIn(std::string_view text, bool is_prose = false) {
   const std::vector<std::string> words = WithWholeUnits(Heading(text)).words;
-  for (size_t i = lead.empty() ? 0 : 1; i < words.size(); ++i) {
+  for (size_t i = is_prose ? 1 : 0; i < words.size(); ++i) {
     const std::string_view unit = SizeUnitOf(words[i]);
-    if (!unit.empty() && (lead.empty() || words[i - 1] == lead)) return unit;
+    if (!unit.empty() && (!is_prose || IsAnyWord(words[i - 1], {"in", "unit", "units"})))
+      return unit;
   }
   return {};
 }
+
+// Notes each unit that the file gives the column: in its heading, else in a column of units, else
+// in titles and comments.
+class BytesReader final : public ColumnReader {
+ public:
+  BytesReader(const Kind& kind, ColumnSite site, Agreement units, std::string_view usual_unit)
+      : ColumnReader(kind, std::move(site)), units_(units) {
+    const Sheet& sheet = site_.sheet;
+    std::string_view unit = SizeUnitIn(sheet.NameAt(places()[0]));
+    if (unit.empty()) unit = SizeUnitIn(CellOf(sheet.units, places()[0]));
+    has_unit_in_heading_ = !unit.empty();
+    // A lone B may as well be a plan or a grade.
+    const auto is_unit = [&](std::string_view cell) {
+      return cell.size() > 1 && kind.IsUnit(cell);
+    };
+    for (size_t place = 0; unit.empty() && place < sheet.width; ++place) {
+      if (sheet.Count(static_cast<int>(place), is_unit) != 0)
+        site_.spelling.companions.push_back({place});
+    }
+    if (!site_.spelling.companions.empty()) return;
+    if (unit.empty()) unit = SizeUnitIn(sheet.titles, /*is_prose=*/true);
+    unit.empty() ? Note(usual_unit, " (which names no unit)") : Note(unit);
+  }
+
+  Verdict Read(std::string_view text, RowCells row, CellValue& value) override {
+    for (auto& [place, unit] : site_.spelling.companions) {
+      const std::string_view cell = CellOf(row, static_cast<int>(place));
+      if (cell != unit) Note(SizeUnitOf(Fold(unit = cell)));
+    }
+    return ColumnReader::Read(text, row, value);
+  }
+
+  std::string ObjectionTo(std::string_view comment) override {
+    if (!has_unit_in_heading_) Note(SizeUnitIn(comment, /*is_prose=*/true), " (by a comment)");
+    return {};
+  }
+
+ private:
+  void Note(std::string_view unit, const char* remark = "") const {
+    if (!unit.empty())
+      units_.Note(unit, "the " + site_.column.name + " column of " + site_.file + remark);
+  }
+
+  Agreement units_;
+  bool has_unit_in_heading_ = false;
+};
 
 class BytesKind final : public Kind {
  public:
@@ -77,16 +125,8 @@ class BytesKind final : public Kind {
   }
 
   std::unique_ptr<ColumnReader> Open(ColumnSite site) const override {
-    const int place = site.places[0];
-    std::string_view unit = SizeUnitIn(site.sheet.NameAt(place));
-    if (unit.empty()) unit = SizeUnitIn(CellOf(site.sheet.units, place));
-    if (unit.empty()) unit = SizeUnitIn(site.sheet.titles, "in");
-    if (!site.column.optional) {
-      units_.Note(unit.empty() ? usual_unit_ : unit,
-                  "the " + site.column.name + " column of " + site.file +
-                      (unit.empty() ? " (which names no unit)" : ""));
-    }
-    return Kind::Open(std::move(site));
+    if (site.column.optional) return Kind::Open(std::move(site));
+    return std::make_unique<BytesReader>(*this, std::move(site), units_, usual_unit_);
   }
 
   std::shared_ptr<const Kind> number_;

@@ -77,12 +77,14 @@ bool IsTenDigits(std::string_view cell) {
 // open.
 Verdict ReadDateCells(RowCells cells, DateOrder order, DateParts& parts, Date& date) {
   if (!TakeDateApart(cells, parts)) return NoDate(cells[0]);
-  if (parts.year.size() != 4) return {Verdict::kBad, "a date whose year has four digits"};
+  if (parts.year.size() != 4)
+    return {Verdict::kBad, "a date whose year has four digits", parts.year.size() == 2};
   const int year = ValueOf(parts.year);
   if (IsTenDigits(cells[0]) && year < 1900 && order != DateOrder::kYearToHour) {
     return {Verdict::kBad,
             "a date, not a Unix time: save it as 1950-10-02, or give -D date-order=ymdh if it is "
-            "a year, month, day and hour"};
+            "a year, month, day and hour",
+            year >= 1000};
   }
   if (order != DateOrder::kDayFirst && order != DateOrder::kMonthFirst) order = OrderShownBy(parts);
   const bool is_swapped = parts.open_order_mark != 0 && order == DateOrder::kMonthFirst;

@@ -48,6 +48,9 @@ class ColumnReader {
   // verdict's `why` lasts until the next call.
   virtual Verdict Read(std::string_view text, RowCells row, CellValue& value);
 
+  // Empty, or why a comment among the rows shows that those below it mean something else.
+  virtual std::string ObjectionTo(std::string_view) { return {}; }
+
   // Whether a row with no value here is left out, rather than being a bad record.
   virtual bool may_lack_value() const { return false; }
   virtual void CountRowLeftOut(Task&) {}

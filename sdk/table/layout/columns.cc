@@ -87,8 +87,9 @@ class ColumnFinder {
       const Verdict verdict = wanted(i).kind->Read(cell, sheet_.notation, value, nullptr);
       if (verdict.outcome == Verdict::kMissing && !verdict.is_telling) continue;
       const bool resembles = wanted(i).resembles == nullptr || wanted(i).resembles(cell);
-      ++(verdict.outcome != Verdict::kBad && resembles ? tally.read : tally.bad);
-      tally.telling += verdict.has_value() && verdict.is_telling ? 1 : 0;
+      ++((verdict.outcome != Verdict::kBad || verdict.is_telling) && resembles ? tally.read
+                                                                               : tally.bad);
+      tally.telling += verdict.outcome != Verdict::kMissing && verdict.is_telling ? 1 : 0;
     }
     return tally;
   }

@@ -76,7 +76,7 @@ class HeaderFinder {
          ++i) {
       CheckQuotes(head_.lines[i]);
       if (i != header || is_shifted || sheet_.header_may_be_title) {
-        sheet_.titles.append(head_.lines[i].text).append("\n");
+        sheet_.titles.append(TrimCell(head_.lines[i].text)).append("\n");
       }
     }
     for (const HeadLine& line : head_.Sample(rows_start)) CheckQuotes(line);
@@ -298,18 +298,28 @@ class HeaderFinder {
 
   // A line of dashes, or of the columns' units.
   bool IsUnitsLine(size_t index) {
-    return !IsAllText(spec_) && std::ranges::all_of(CellsAt(index), [&](std::string_view cell) {
-      const auto is_unit = [&](const WantedColumn& column) { return column.kind->IsUnit(cell); };
-      return cell.find_first_not_of("-=+|: ") == std::string_view::npos || cell.starts_with('(') ||
-             cell.starts_with('[') || std::ranges::any_of(spec_.columns, is_unit);
-    });
+    const auto is_unit = [&](std::string_view cell) {
+      return std::ranges::any_of(
+          spec_.columns, [&](const WantedColumn& column) { return column.kind->IsUnit(cell); });
+    };
+    const auto is_rule_or_note = [](std::string_view cell) {
+      return cell.find_first_not_of("-=+|: ") == cell.npos || cell.starts_with('(') ||
+             cell.starts_with('[');
+    };
+    if (IsAllText(spec_)) return false;
+    const RowCells cells = CellsAt(index);
+    return std::ranges::all_of(cells, is_rule_or_note) ||
+           (std::ranges::any_of(cells, is_unit) && std::ranges::none_of(cells, LooksLikeValue));
   }
 
   size_t SkipUnits(size_t index) {
     for (; index < head_.lines.size() && IsUnitsLine(index); ++index) {
       const RowCells cells = CellsAt(index);
       const auto has_word = [](std::string_view cell) { return !Heading(cell).words.empty(); };
-      if (std::ranges::any_of(cells, has_word)) sheet_.units.assign(cells.begin(), cells.end());
+      // Between spaces, a column that has no unit leaves the others' places in doubt.
+      const bool is_aligned = !sheet_.dialect.is_spaced() || cells.size() == sheet_.names.size();
+      if (is_aligned && std::ranges::any_of(cells, has_word))
+        sheet_.units.assign(cells.begin(), cells.end());
     }
     return index;
   }

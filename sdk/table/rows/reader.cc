@@ -26,11 +26,11 @@ class CarefulReader {
     }
     if (line.starts_with('#') && SkipComment(line)) return nullptr;
     const RowReader::Outcome outcome = rows_->Read(line);
+    plan_.filter_has_matched |= rows_->passed_filter();
     if (outcome != RowReader::kRow) {
       Account(line, outcome);
       return nullptr;
     }
-    plan_.filter_has_matched = true;
     rows_->LearnShape(line);
     return rows_->values();
   }
@@ -103,6 +103,7 @@ class CarefulReader {
     // In #N/A,9 the sign is part of a bad cell. In #2020-01-01,9 it has put a row out of use.
     if (!is_prose && rows_->IsLikeRow() && rows_->Read(line.substr(1)) == RowReader::kBad)
       return false;
+    if (const std::string why = rows_->ObjectionTo(line); !why.empty()) Stop(why);
     Count("comment_rows");
     task_.Warn("skipped lines that start with #, and counted them as comment_rows");
     return true;
@@ -110,16 +111,18 @@ class CarefulReader {
 
   void Account(std::string_view line, RowReader::Outcome outcome) {
     if (outcome == RowReader::kEmpty) return Count("empty_rows");
-    if (outcome == RowReader::kLeftOut) {
-      plan_.filter_has_matched = true;
-      return rows_->CountRowLeftOut(task_);
-    }
+    if (outcome == RowReader::kLeftOut) return rows_->CountRowLeftOut(task_);
     if (outcome == RowReader::kDoubtful) return Stop(rows_->why());
     if (outcome == RowReader::kFiltered) {
       ++plan_.filtered_rows;
       return rows_->LearnShape(line);
     }
-    // Joining files leaves their headers among the rows.
+    // Joining files leaves their titles and headers among the rows.
+    const std::string as_title = std::string("\n").append(TrimCell(line)).append("\n");
+    if (layout_.sheet.titles.find(as_title) != std::string::npos &&
+        TrimCell(line) != layout_.sheet.header_line) {
+      return SkipAboveRows(line);
+    }
     const Cells cells(rows_->cells().begin(), rows_->cells().end());
     if (TrimCell(line) == layout_.sheet.header_line ||
         std::ranges::equal(cells, layout_.sheet.names, {}, Fold, Fold)) {

@@ -53,6 +53,7 @@ bool RowReader::HasReadableCells(std::string_view line) {
 
 RowReader::Outcome RowReader::Read(std::string_view line, const Widths& widths) {
   const Sheet& sheet = layout_.sheet;
+  passed_filter_ = false;
   // Among rows with tabs, one typed with spaces has to have every cell.
   const bool is_retyped = sheet.dialect.separator == '\t' && spec_.separator == 0 &&
                           sheet.width > 1 && line.find('\t') == std::string_view::npos;
@@ -82,6 +83,7 @@ RowReader::Outcome RowReader::Read(std::string_view line, const Widths& widths) 
     const size_t at = CellAt(layout_.filter_place, row.size());
     if (at >= row.size()) return Fail(kBad, "want a cell for -D where, but the row is too short");
     if (row[at] != spec_.filter_value) return kFiltered;
+    passed_filter_ = true;
   }
   Outcome outcome = kRow;
   for (size_t i = 0; i < columns_.size() && outcome < kBad; ++i) {
@@ -141,6 +143,14 @@ bool RowReader::IsLikeRow() const {
     return LooksLikeValue(CellOf(cells(), column.first));
   };
   return cells().size() == layout_.sheet.width && std::ranges::any_of(columns_, holds_value);
+}
+
+std::string RowReader::ObjectionTo(std::string_view comment) {
+  std::string objection;
+  for (const Column& column : columns_) {
+    if (column.reader && objection.empty()) objection = column.reader->ObjectionTo(comment);
+  }
+  return objection;
 }
 
 void RowReader::PlanQuickSplitting() {

@@ -30,12 +30,16 @@ class RowReader {
   bool HasReadableCells(std::string_view line);
 
   // These tell of the last line, until the next Read.
+  bool passed_filter() const { return passed_filter_; }
   RowCells cells() const { return splitter_.cells(); }
   const std::optional<CellValue>* values() const { return values_.data(); }  // After kRow.
   const std::string& why() const { return why_; }                        // After kBad or kDoubtful.
   void CountRowLeftOut(Task& task) { lacking_->CountRowLeftOut(task); }  // After kLeftOut.
   // Whether it has a row's width, and a value where one is wanted.
   bool IsLikeRow() const;
+
+  // Empty, or why a comment among the rows shows that they cannot be read as one table.
+  std::string ObjectionTo(std::string_view comment);
 
   // Lets the quick splitter take those rows that this reader would give the same values for.
   void PlanQuickSplitting();
@@ -65,6 +69,7 @@ class RowReader {
 
   Splitter splitter_;
   bool is_glued_ = false;
+  bool passed_filter_ = false;
   std::array<std::optional<CellValue>, kMaxColumns> values_;
   std::string why_;
   ColumnReader* lacking_ = nullptr;
