@@ -28,6 +28,17 @@ def test_a_comparator_that_groups_needs_a_partitioner_for_more_reducers(cluster)
     assert "PartitionWith" in job.stderr
 
 
+def test_takings_are_checked_across_all_maps(cluster):
+    def takings(text, status=0):
+        source = cluster.write("in", "Oslo 5 EUR open\n" * 20 + text)
+        return cluster.submit(program("takings"), source, "--split-size", 64, status=status)
+
+    paid = "Oslo 7 NOK paid\n" * 20
+    assert takings(paid).lines == ["Oslo\t140"]
+    assert "no order has the state paid" in takings("", status=1).stderr
+    assert "currencies differ" in takings(paid + "Rome 1 EUR paid\n", status=1).stderr
+
+
 def test_hottest(cluster):
     text = generate.weather(seed=2, rows=2000)
     options = ("-D", "top=2", "--split-size", "9K", "--reducers", 3)
