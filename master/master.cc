@@ -283,8 +283,11 @@ void Master::DoChore(const Chore& chore, const std::shared_ptr<const JobSpec>& j
   std::optional<std::vector<uint32_t>> lost;
   if (chore.kind == Chore::Kind::kGather && absl::IsDataLoss(status)) {
     absl::StatusOr<std::vector<uint32_t>> undone = UndoGather(*job, chore.parts);
-    if (undone.ok()) lost = *std::move(undone);
-    if (!undone.ok()) status = WithContext(Message(status), undone.status());
+    if (undone.ok()) {
+      lost = *std::move(undone);
+    } else {
+      status = WithContext(Message(status), undone.status());
+    }
   }
   const std::lock_guard lock(mutex_);
   live_jobs_.at(job->id).last_status = scheduler_.Status(job->id, Now()).value();
