@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "mr/scan.h"
-
 namespace millrace {
 namespace {
 

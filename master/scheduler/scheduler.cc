@@ -62,11 +62,8 @@ void Scheduler::PartsLost(const std::string& job_id, const std::vector<uint32_t>
   for (const uint32_t index : parts) LosePart(*job, index);
   // The workers dropped the job's runs when it was closed.
   for (uint32_t map = 0; map < job->maps().size(); ++map) {
-    if (!job->MakesRuns({Step::kMap, map}) || !job->maps()[map].finished) continue;
-    job->maps()[map].home = kNoWorker;
-    job->maps().Reopen(map);
+    if (job->MakesRuns({Step::kMap, map}) && job->maps()[map].finished) LoseMap(*job, map);
   }
-  job->log_readers = job->pages_announced = 0;
   if (!job->CurrentStep()) Gather(*job);
   Assign();
 }
@@ -154,10 +151,12 @@ void Scheduler::CloseWork(Job& job) {
     }
   }
   for (const auto& [key, share] : std::exchange(job.shares, {})) {
+    for (const uint32_t map : share.maps) job.maps()[map].home = kNoWorker;
     Worker& worker = *roster_.Find(key);
     Send(worker).mutable_close_job()->set_job_id(job.id());
     DismissIfDrained(worker);
   }
+  job.log_readers = job.pages_announced = 0;
 }
 
 void Scheduler::EnterPhase(Job& job, Phase phase) {

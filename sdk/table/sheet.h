@@ -30,6 +30,9 @@ struct Sheet {
     return static_cast<size_t>(
         std::ranges::count_if(rows, [&](const Cells& row) { return accept(CellOf(row, place)); }));
   }
+  bool IsBlank(int place) const {
+    return Count(place, [](std::string_view cell) { return !cell.empty(); }) == 0;
+  }
   bool Mostly(int place, const auto& accept) const {
     return Count(place, accept) * 2 > rows.size();
   }

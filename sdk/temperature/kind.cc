@@ -93,8 +93,7 @@ class TemperatureReader final : public ColumnReader {
     if (standing == TemperatureOptions::kMaybeMarker) {
       return Doubt(
           "may mark a missing reading: give -D missing=99.9,-99.9 if it does, or else the "
-          "readings' "
-          "limits, such as -D temperature-range=-100,150");
+          "readings' limits, such as -D temperature-range=-100,150");
     }
     if (standing == TemperatureOptions::kImpossible) return Impossible(temperature.unit);
     Teach(cell, row, temperature.unit);

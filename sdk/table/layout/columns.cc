@@ -178,8 +178,10 @@ class ColumnFinder {
   void FindByName(size_t i) {
     const auto is_refuted = [&](int place) { return TallyOf(i, place).is_refuted(); };
     const auto named = [&](Naming least, Naming most) {
-      return Free(
-          [&](int place) { return NamingAt(i, place) >= least && NamingAt(i, place) <= most; });
+      return Free([&](int place) {
+        const Naming naming = NamingAt(i, place);
+        return naming >= least && naming <= most;
+      });
     };
     Places places = named(Naming::kPlain, Naming::kPlain);
     if (places.empty()) {
@@ -205,11 +207,14 @@ class ColumnFinder {
   }
 
   Places Candidates(size_t i) const {
-    Places places = Free([&](int place) { return TallyOf(i, place).is_plausible(); });
-    if (places.empty() && wanted(i).kind->evidence() == Kind::kMuch) {
-      places = Free([&](int place) { return TallyOf(i, place).read != 0; });
+    Places places, sometimes_read, telling;
+    for (const int place : Free([](int) { return true; })) {
+      const Tally tally = TallyOf(i, place);
+      if (tally.is_plausible()) places.push_back(place);
+      if (tally.read != 0) sometimes_read.push_back(place);
+      if (tally.is_telling()) telling.push_back(place);
     }
-    const Places telling = Free([&](int place) { return TallyOf(i, place).is_telling(); });
+    if (places.empty() && wanted(i).kind->evidence() == Kind::kMuch) places = sometimes_read;
     // Between commas, 41,5c may as well be one number as two cells.
     const bool may_be_halved = sheet_.dialect.separator == ',' && sheet_.names.empty() &&
                                telling.size() == 1 &&
@@ -232,13 +237,10 @@ class ColumnFinder {
 
   void FindByUsualPlace() {
     if (!sheet_.names.empty() || !sheet_.may_have_usual_order) return;
-    const auto is_blank = [&](int place) {
-      return sheet_.Count(place, [](std::string_view cell) { return !cell.empty(); }) == 0;
-    };
     // A Markdown table has a bar at each end of its rows.
-    const int first = sheet_.dialect.separator == '|' && is_blank(0) ? 1 : 0;
+    const int first = sheet_.dialect.separator == '|' && sheet_.IsBlank(0) ? 1 : 0;
     auto width = static_cast<int>(sheet_.width);
-    while (width > first && is_blank(width - 1)) --width;
+    while (width > first && sheet_.IsBlank(width - 1)) --width;
     if (std::cmp_greater(width - first, spec_.columns.size())) return;
 
     // A narrow file lacks optional columns. The last of the table's may yet come in later rows.

@@ -172,9 +172,8 @@ class HeaderFinder {
                          names.size() != head_.Split(line, {kGaps, spec_.quotes}).size() &&
                          line.find('"') == line.npos;
     if (names.size() + 1 == width_ && HasRowNames(names)) names.insert(names.begin(), "");
-    const auto is_filled = [](std::string_view cell) { return !cell.empty(); };
     const bool rows_end_in_separator =
-        names.size() + 1 == width_ && sheet_.Count(static_cast<int>(names.size()), is_filled) == 0;
+        names.size() + 1 == width_ && sheet_.IsBlank(static_cast<int>(names.size()));
     candidate.has_each_column =
         names.size() == width_ || names.size() == unglued_width_ || rows_end_in_separator;
     return candidate;

@@ -35,10 +35,9 @@ Widths::Widths(const TableSpec& spec, const Layout& layout) {
     const auto is_other = [&](const WantedColumn& column) {
       return column.Recognize(sheet.NameAt(static_cast<int>(place))) == Naming::kOther;
     };
-    const auto is_filled = [](std::string_view cell) { return !cell.empty(); };
-    return sheet.Count(static_cast<int>(place), is_filled) != 0
-               ? sheet.Count(static_cast<int>(place), LooksLikeValue) != 0
-               : std::ranges::any_of(spec.columns, is_other);
+    return sheet.IsBlank(static_cast<int>(place))
+               ? std::ranges::any_of(spec.columns, is_other)
+               : sheet.Count(static_cast<int>(place), LooksLikeValue) != 0;
   };
   first_words_ = last_wanted_ + 1;
   while (first_words_ < most_ && holds_values(first_words_)) ++first_words_;
