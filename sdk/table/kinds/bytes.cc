@@ -56,13 +56,8 @@ class BytesReader final : public ColumnReader {
     std::string_view unit = SizeUnitIn(sheet.NameAt(places()[0]));
     if (unit.empty()) unit = SizeUnitIn(CellOf(sheet.units, places()[0]));
     has_unit_in_heading_ = !unit.empty();
-    // A lone B may as well be a plan or a grade.
-    const auto is_unit = [&](std::string_view cell) {
-      return cell.size() > 1 && kind.IsUnit(cell);
-    };
     for (size_t place = 0; unit.empty() && place < sheet.width; ++place) {
-      if (sheet.Count(static_cast<int>(place), is_unit) != 0)
-        site_.spelling.companions.push_back({place});
+      if (HoldsUnits(static_cast<int>(place))) site_.spelling.companions.push_back({place});
     }
     if (!site_.spelling.companions.empty()) return;
     if (unit.empty()) unit = SizeUnitIn(sheet.titles, /*is_prose=*/true);
@@ -83,6 +78,16 @@ class BytesReader final : public ColumnReader {
   }
 
  private:
+  // GB, MB and MO are also codes of places, and B is a grade, so they count only under a heading
+  // that says so.
+  bool HoldsUnits(int place) const {
+    const bool is_called_so =
+        Heading(site_.sheet.NameAt(place)).Mentions({"unit", "einheit", "单位"});
+    return site_.sheet.Count(place, [&](std::string_view cell) {
+      return kind_.IsUnit(cell) && (is_called_so || cell.size() > 2 || IsWord(cell, "kb"));
+    }) != 0;
+  }
+
   void Note(std::string_view unit, const char* remark = "") const {
     if (!unit.empty())
       units_.Note(unit, "the " + site_.column.name + " column of " + site_.file + remark);
