@@ -99,7 +99,7 @@ std::string Explain(QuoteTracker::Fault fault) {
           ? "not closed on its line, and the next quote below it does not end a cell"
           : "never closed";
   return "a quote opens a cell and is " + how +
-         "; close it, or give -D quotes=false if quotes are only text";
+         "; close it, or give --quotes false if quotes are only text";
 }
 
 }  // namespace millrace

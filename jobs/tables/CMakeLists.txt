@@ -1,6 +1,6 @@
 add_library(tables STATIC
   cell_bytes.cc exact.cc filter.cc key_bytes.cc key_table.cc lists.cc ordered_rows.cc
-  row_order.cc whole_rows.cc)
+  row_order.cc spelling.cc whole_rows.cc)
 target_link_libraries(tables PUBLIC Millrace::sdk line_pattern jobs_lib)
 
 millrace_add_builtin_job(group combiner.cc group.cc totals.cc)

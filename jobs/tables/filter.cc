@@ -2,6 +2,7 @@
 
 #include "jobs/tables/exact.h"
 #include "jobs/tables/lists.h"
+#include "jobs/tables/spelling.h"
 #include "jobs/text/line_pattern.h"
 
 namespace millrace::tables {
@@ -20,9 +21,50 @@ bool IsInOrder(Condition::Test test, int order) {
                                       : order >= 0;
 }
 
+constexpr const char* kRemedyForSlips =
+    "write the text without quotes of its own, the operators as >= <= and ~, and one --where for "
+    "each condition";
+
 // Quotes, a reversed operator, or a second condition, as SQL would have them.
-bool MayBeASlip(const std::string& operand) {
-  return RE2::PartialMatch(operand, R"((?i)^'.*'$|^".*"$|^[<>~]|(,| and | or |&&|\|\|).*[=<>])");
+bool MayBeASlip(const Condition& condition) {
+  return RE2::PartialMatch(condition.operand,
+                           condition.test == Condition::kMatches
+                               ? R"((?i)^'.*'$|( and | or |&&).*[=<>~])"
+                               : R"((?i)^'.*'$|^".*"$|^[<>~]|(,| and | or |&&|\|\|).*[=<>~])");
+}
+
+// Text that is ordered against a column of numbers, as in size>10k, is a slip too.
+void CheckIsMeant(const Condition& condition, std::string_view cell) {
+  if (condition.is_ordered()) {
+    if (cell.empty()) return;
+    const bool is_number = cell.find_first_not_of("0123456789.,", 1) == std::string_view::npos &&
+                           cell.back() >= '0' && cell.back() <= '9' &&
+                           std::ranges::count(cell, '.') <= 1 &&
+                           cell.find_first_of("+-.0123456789") == 0;
+    if (!is_number) return condition.is_meant->Pass();
+    return condition.is_meant->Fail([&] {
+      return "the cells of " + condition.column + " are numbers, but " + condition.operand +
+             " is not; compare them with a plain number";
+    });
+  }
+  const bool is_pattern = condition.test == Condition::kMatches;
+  if (is_pattern ? condition.HoldsForText(cell) : cell == condition.operand) {
+    return condition.is_meant->Pass();
+  }
+  condition.is_meant->Fail([&] {
+    return "no cell of " + condition.column + (is_pattern ? " matches " : " is exactly ") +
+           condition.operand + "; " + kRemedyForSlips;
+  });
+}
+
+// Whether the cell is a date or a time whose bytes cannot be compared with those of `time`.
+bool IsSpelledOtherwise(std::string_view cell, std::string_view time) {
+  const auto first_mark = [](std::string_view text) {
+    return text.substr(std::min(text.find_first_of("-/.:"), text.size()), 1);
+  };
+  const Spelling spelling = SpellingOf(cell);
+  return spelling == Spelling::kUnsortableTime ||
+         (spelling == Spelling::kSortableTime && first_mark(cell) != first_mark(time));
 }
 
 // Gives the reason if it is malformed.
@@ -41,9 +83,7 @@ std::string ParseCondition(std::string_view typed, Condition& condition) {
   condition.test = found->second;
   std::string_view operand = typed.substr(at + found->first.size());
   // Spaces on both sides of the operator are only for the eye.
-  const bool is_ordered =
-      condition.test >= Condition::kLess && condition.test <= Condition::kAtLeast;
-  while ((is_ordered || condition.column.ends_with(' ')) && operand.starts_with(' '))
+  while ((condition.is_ordered() || condition.column.ends_with(' ')) && operand.starts_with(' '))
     operand.remove_prefix(1);
   condition.operand = operand;
 
@@ -51,13 +91,20 @@ std::string ParseCondition(std::string_view typed, Condition& condition) {
     condition.pattern = std::make_shared<LinePattern>(condition.operand);
     return condition.pattern->error();
   }
-  if (!is_ordered) return "";
+  if (!condition.is_ordered()) return "";
+  if (MayBeASlip(condition)) return kRemedyForSlips;
   if (RE2::FullMatch(condition.operand, R"([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)")) {
     Buffer order;
     AppendNumberOrder(order, operand.substr(operand[0] == '+'));
     condition.number_order = order.view();
   } else if (operand.empty() || RE2::FullMatch(condition.operand, R"([-+]?[\d.]*,[\d,.]*)")) {
     return "want text, or a number with a point for its decimal mark and no commas";
+  } else if (const std::string_view remedy = RemedyFor(SpellingOf(operand)); !remedy.empty()) {
+    return "that is text, and would be compared by its bytes; " + std::string(remedy) +
+           ", here and in the input";
+  } else {
+    condition.is_time = SpellingOf(operand) == Spelling::kSortableTime ||
+                        RE2::FullMatch(condition.operand, R"(\d{4}[-/]\d\d)");
   }
   return "";
 }
@@ -70,7 +117,7 @@ std::vector<Condition> Condition::FromParams(mr::JobSettings& job) {
            "where", "Keep rows with COLUMN=TEXT, != < <= > >= or ~PATTERN. Repeat it for more")) {
     Condition condition;
     if (const std::string why = ParseCondition(typed, condition); why.empty()) {
-      if (condition.test <= Condition::kUnequal && MayBeASlip(condition.operand)) {
+      if (condition.is_ordered() ? condition.number_order.empty() : MayBeASlip(condition)) {
         condition.is_meant = job.AddCheck("where " + typed, mr::CheckRule::kAnyInJob);
       }
       conditions.push_back(std::move(condition));
@@ -89,17 +136,12 @@ bool Condition::HoldsForText(std::string_view cell) const {
 
 bool Filter::Test(mr::RowCursor& row) {
   int unreadable = -1;
+  const Condition* other_time = nullptr;
   for (const auto& [column, condition] : tests_) {
-    if (condition.is_meant && row[column] == condition.operand) {
-      condition.is_meant->Pass();
-    } else if (condition.is_meant) {
-      condition.is_meant->Fail([&, &slip = condition] {
-        return "no cell of " + slip.column + " is exactly " + slip.operand +
-               "; write the text without quotes of its own, the operators as >= <= and ~, and one "
-               "--where for each condition";
-      });
-    }
-    if (condition.number_order.empty()) {
+    if (condition.is_meant) CheckIsMeant(condition, row[column]);
+    if (condition.is_time && IsSpelledOtherwise(row[column], condition.operand)) {
+      other_time = &condition;
+    } else if (condition.number_order.empty()) {
       if (!condition.HoldsForText(row[column])) return false;
     } else if (const std::optional<std::string_view> numeral = row.Numeral(column); !numeral) {
       unreadable = column;
@@ -110,8 +152,13 @@ bool Filter::Test(mr::RowCursor& row) {
       if (!IsInOrder(condition.test, order_.view().compare(condition.number_order))) return false;
     }
   }
-  if (unreadable >= 0) row.RejectNumber(unreadable);
-  return unreadable < 0;
+  if (unreadable >= 0) {
+    row.RejectNumber(unreadable);
+  } else if (other_time != nullptr) {
+    row.Reject("want " + other_time->column + " spelled as " + other_time->operand +
+               " is, since they are compared by their bytes; rewrite it so, or pick rows with ~");
+  }
+  return unreadable < 0 && other_time == nullptr;
 }
 
 }  // namespace millrace::tables

@@ -22,14 +22,16 @@ struct Condition {
 
   enum Test { kEqual, kUnequal, kLess, kAtMost, kMore, kAtLeast, kMatches };
 
+  bool is_ordered() const { return test >= kLess && test <= kAtLeast; }
   bool HoldsForText(std::string_view cell) const;
 
   std::string column;
   Test test = kEqual;
   std::string operand = {};
   std::string number_order = {};  // If the operand is a number, and the test is one of order.
+  bool is_time = false;           // Whether it is a date or a time, and the test is one of order.
   std::shared_ptr<LinePattern> pattern = {};
-  // If the operand looks like a slip, as 'a' in quotes does, some cell must equal it.
+  // If the operand may be a slip, as 'a' in quotes is, some cell must show that it is not.
   std::optional<mr::Check> is_meant = {};
 };
 
@@ -42,8 +44,8 @@ class Filter {
 
   void Add(int column, Condition condition) { tests_.emplace_back(column, std::move(condition)); }
 
-  // Whether all the conditions hold. If only a cell that is no number stands in the way, it also
-  // rejects the row.
+  // Whether all the conditions hold. If only a cell that cannot be compared stands in the way, it
+  // also rejects the row.
   bool Keeps(mr::RowCursor& row) { return tests_.empty() || Test(row); }
 
  private:

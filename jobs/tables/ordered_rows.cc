@@ -8,7 +8,7 @@ namespace millrace::tables {
 void SortRows(TableJob& job, const mr::RowOptions& options, const std::vector<std::string>& items,
               const std::vector<Condition>& conditions) {
   mr::Rows rows(job, "", options);
-  const RowOrder order(rows, items);
+  const RowOrder order(job, rows, items);
   Filter filter(rows, conditions);
   WholeRows whole(job, rows);
   // The row is the value, which is what orders equal keys.

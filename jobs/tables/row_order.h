@@ -14,8 +14,8 @@ class RowOrder {
  public:
   static std::vector<std::string> Param(mr::JobSettings& job);
 
-  // Each item is COLUMN, COLUMN:asc or COLUMN:desc.
-  RowOrder(mr::Rows& rows, const std::vector<std::string>& items);
+  // Each item is COLUMN, COLUMN:asc or COLUMN:desc, and with :text all its cells go by their bytes.
+  RowOrder(mr::JobSettings& job, mr::Rows& rows, const std::vector<std::string>& items);
 
   // Appends bytes that sort as the row should. Numbers come first, then text, then empty cells, in
   // either direction. No row's bytes are a prefix of another's.
@@ -24,11 +24,15 @@ class RowOrder {
  private:
   struct Term {
     int column;
+    std::string name;
     bool is_descending;
+    bool is_text;
+    mr::Check is_sortable;  // Fails a file whose cells would be in a misleading order.
   };
 
+  void CheckText(const Term& term, mr::RowCursor& row) const;
+
   std::vector<Term> terms_;
-  mutable bool has_warned_ = false;
 };
 
 }  // namespace millrace::tables

@@ -66,7 +66,7 @@ void Top(TableJob& job) {
 
   mr::Rows rows(job);
   const std::vector<int> keys = AskFor(rows, by);
-  const RowOrder order(rows, items);
+  const RowOrder order(job, rows, items);
   Filter filter(rows, conditions);
   WholeRows whole(job, rows);
 

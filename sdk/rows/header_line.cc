@@ -37,18 +37,25 @@ bool IsPeriod(std::string_view cell) {
   return is_year || (marks != 0 && std::ranges::none_of(cell, IsLetter) && LooksLikeValue(cell));
 }
 
+bool IsWord(std::string_view cell) { return !IsMissingWord(cell) && !LooksLikeValue(cell); }
+
 // What a line has in the columns that hold numbers or dates below it.
 struct AboveValues {
   AboveValues(const Grid& grid, size_t index) {
     const Cells& row = grid.rows[index];
     const auto below = std::span(grid.rows).subspan(index + 1);
     for (size_t column = 0; column < row.size(); ++column) {
-      if (!grid.HoldsValues(column, below.empty() ? index : index + 1)) continue;
+      const auto cell_of = [&](const Cells& other) {
+        return CellOf(other, static_cast<int>(column));
+      };
+      if (!grid.HoldsValues(column, below.empty() ? index : index + 1)) {
+        recurs |= !row[column].empty() && std::ranges::count(below, row[column], cell_of) != 0;
+        continue;
+      }
       ++columns;
       if (!IsMissingWord(row[column])) ++(LooksLikeValue(row[column]) ? values : words);
-      const auto has_period = [&](const Cells& other) {
-        return IsPeriod(CellOf(other, static_cast<int>(column)));
-      };
+      has_words_below |= std::ranges::any_of(below, IsWord, cell_of);
+      const auto has_period = [&](const Cells& other) { return IsPeriod(cell_of(other)); };
       odd_periods +=
           !below.empty() && has_period(row) &&
           static_cast<size_t>(std::ranges::count_if(below, has_period)) * 4 < below.size();
@@ -56,10 +63,16 @@ struct AboveValues {
   }
 
   bool is_header() const { return words != 0 && values == 0; }
-  bool is_row() const { return columns != 0 && words == 0 && odd_periods < 2; }
+  bool is_row() const {
+    // One number may look like a year by chance, so another sign of a row outweighs it.
+    const bool may_be_periods = odd_periods > 1 || (odd_periods == 1 && values == 1 && !recurs);
+    return columns != 0 && words == 0 && !may_be_periods;
+  }
 
   size_t columns = 0, words = 0, values = 0;
   size_t odd_periods = 0;  // Years or dates above other numbers.
+  bool has_words_below = false;
+  bool recurs = false;  // Whether the text of one of its other columns comes again below.
 };
 
 // A comment, or prose in the first cell alone, above rows of several cells.
@@ -88,6 +101,22 @@ size_t FirstBelowTitles(const Grid& grid) {
   return first;
 }
 
+// A later line that would be the header if those from `first` on were titles as wide as the table.
+std::optional<size_t> RivalHeader(const Grid& grid, size_t first) {
+  constexpr size_t kMostWideTitles = 5;
+  for (size_t i = first + 1; i <= first + kMostWideTitles && i + 1 < grid.rows.size(); ++i) {
+    const Cells& row = grid.rows[i];
+    if (row == grid.rows[first]) break;
+    if (AboveValues(grid, i - 1).is_row()) break;  // Below a row, words are a bad record.
+    const AboveValues above(grid, i);
+    if (above.is_header() && !above.has_words_below && !above.recurs &&
+        row.size() == grid.WidthFrom(i + 1) && CountFilled(row) == row.size()) {
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
 bool HasNamesOf(const FirstFile& first, const Cells& row) {
   const auto sorted = [](Cells names) {
     for (std::string& name : names) name = Fold(TrimCell(name));
@@ -105,14 +134,21 @@ HeaderLine FindUnnamedHeader(const Grid& grid, const RowsSpec& spec) {
     return std::cmp_greater(column.number, row.size()) && !FindHeading(row, column.text).empty();
   };
   const AboveValues above(grid, first);
-  if (spec.header == true || above.is_header() ||
-      std::ranges::any_of(spec.columns, is_heading_here) ||
+  if (spec.header == true || std::ranges::any_of(spec.columns, is_heading_here) ||
       (spec.first && HasNamesOf(*spec.first, row))) {
     return {first};
   }
+  const bool may_be_unknown =
+      spec.first ? spec.first->header_is_unknown : spec.allows_unknown_header;
+  if (const std::optional<size_t> rival = RivalHeader(grid, first); rival && !may_be_unknown) {
+    throw Unreadable{"either line " + NumberOf(grid, first) + " (" + ListNames(row) + ") or line " +
+                     NumberOf(grid, *rival) + " (" + ListNames(grid.rows[*rival]) +
+                     ") could be the header: give --header true for the first, or remove what is " +
+                     "above the second, as tail -n +" + NumberOf(grid, *rival) + " does"};
+  }
+  if (above.is_header()) return {first};
   if (above.is_row()) return {};
-  if (spec.first ? spec.first->header_is_unknown : spec.allows_unknown_header)
-    return {.is_unknown = true};
+  if (may_be_unknown) return {.is_unknown = true};
   throw Unreadable{"nothing shows whether line " + NumberOf(grid, first) + " (" + ListNames(row) +
                    ") is a header or a row: give --header true or --header false"};
 }

@@ -80,6 +80,18 @@ ANSWERS = [
         '{"v":2}\n{"v": 1, "x": 0}\n{"y":0}\n',
     ),
     ("top a --order v:desc --limit 3", "v\nNA\n1e400\n9\n-1e400\n", "v\n1e400\n9\n-1e400\n"),
+    ("group a --sum 2", "a,2024\nb,1\na,2\n", "2027\n"),
+    ("group a --sum 2 --max-bad-records 1", "a,5\nb,x\nc,1\nd,2\n", "8\n"),
+    ("group a --count --header", "k,v\na,some\nb,1\nc,2\n", "count\n3\n"),
+    ("group a --count", "k,v\na,some\na,1\nc,2\nd,3\n", "count\n4\n"),
+    ("select a", "Report,Sales\nk,v\na,1\nb,2\n", "Report,Sales\nk,v\na,1\nb,2\n"),
+    ("sort a --order v:text:desc", "v\n$10\n$9\n10\n9\n", "v\n9\n10\n$9\n$10\n"),
+    ("sort a --order v:desc:text", "v\n1/2/2026\n9/9/2025\n", "v\n9/9/2025\n1/2/2026\n"),
+    ("sort a --order v", "v\nb\n$5\na\n", "v\n$5\na\nb\n"),
+    ("sort a --order v", "v\n1.2.11\n1.2.10\n", "v\n1.2.10\n1.2.11\n"),
+    ("sort a --order v", "v\n2026/03/01\n2025/12/31\n", "v\n2025/12/31\n2026/03/01\n"),
+    ("group a --count --where 't<12:00'", "t\n09:05\n21:05:30\n", "count\n1\n"),
+    ("group a --count --where 'k~ and .*='", "k\na and b=1\nc\n", "count\n1\n"),
     ("join a a --on x,y", "x,y,n\n1,2,a\n1,3,b\n", "x,y,n,n_right\n1,2,a,a\n1,3,b,b\n"),
     (
         "weather a",
@@ -107,6 +119,19 @@ REFUSALS = {
     "number or heading": ("group a --by 1 --count --header", "0,1\n5,6\n", ["+1"]),
     "header in doubt": ("group a --by 2 --count", "ann,red\nbob,blue\n", ["--header"]),
     "header of years": ("group a --count", "country,2024,2025\nNO,1,2\n", ["--header"]),
+    "header of one year": ("group a --sum 2", "country,2024\nNO,1\nSE,3\n", ["--header"]),
+    "wide title": ("group a --count", "Report,Sales\nk,v\na,1\nb,2\n", ["tail -n +2"]),
+    "title with a year": ("group a --count", "Sales, 2025\nk,v\na,1\nb,2\n", ["tail -n +2"]),
+    "two wide titles": ("group a --count", "A,B\nC,D\nk,v\na,1\nb,2\nc,3\nd,4\n", ["tail -n +3"]),
+    "two patterns": (BY_K + " --where 'k~a and v>0'", "k,v\na,1\n", ["one --where for each"]),
+    "text against numbers": (BY_K + " --where 'k>10k'", "k\n9\n20000\n", ["plain number"]),
+    "date against numbers": (BY_K + " --where 'k>2026-01-01'", "k\n20250101\n", ["are numbers"]),
+    "other date": (BY_K + " --where 'k>2026-01-01'", "k\n2026-02-01\n3/1/2025\n", ["line 3"]),
+    "other date mark": (BY_K + " --where 'k>2026-06'", "k\n2026/02/01\n", ["line 2", "2026-06"]),
+    "joined date": ("join a a --on k --where 'v_right>2026-01'", "k,v\na,3/1/2025\n", ["line 2"]),
+    "joined slip": ("join a a --on k --where 'v_right>1k'", "k,v\na,5\n", ["plain number"]),
+    "one odd date": ("sort a --order v", "v\n2026-01-01\n2026-01-02\n1/3/2026\n", ["1/3/2026"]),
+    "one odd number": ("top a --order v:desc", "v\n1\n2\nNA\nNA\n$5\n", ["$5", "symbols"]),
     "log": ("group a --by 1", "2026-01-01 10:00:00,123 INFO up\n" * 2, ["--separator space"]),
     "converted thousands": ("group a --sum v", 'k,v,w\na,"1.234",0.5\n', ["--decimal"]),
     "escaped quote": (BY_K, 'k,v\n"a \\"x\\" b",1\n', ["line 2", "sed"]),
@@ -145,12 +170,33 @@ def test_refusals(cluster, name):
     ("text", "warning"),
     [
         ("Title\nk,v\na,1\n", '"Title"'),
-        ("k,v\na,$5\n", "by their bytes"),
         ("k,v\n\udcf6,1\n", "--encoding"),
     ],
 )
 def test_warnings(cluster, text, warning):
     assert warning in run(cluster, "top a --order v", {"a": text}).stderr
+
+
+UNSORTABLE = [
+    *("$5", "-$1.50", "9%", "1,50 €", "12/01/2024", "1-2-24", "01.12.2024 10:00", "2024/1/5"),
+    *("2024-1-15", "5 March 2024", "Mar 5, 2024", "10/Oct/2000:13:55:36 -0700", "05-MAR-24"),
+    *("Tue, 5 Mar 2024 10:00:00 GMT", "9:05", "09:05 PM", "2024-01-05 9:05", "2024-01-05 09:05 PM"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("cell", UNSORTABLE)
+def test_text_whose_bytes_mislead_is_not_ordered_by_them(cluster, cell):
+    files = {"a": "k\tv\n" + f"a\t{cell}\n" * 2 + "b\tunknown\n"}
+    error = run(cluster, "top a --order v:desc", files, status=1).stderr
+    assert cell in error and "v:text" in error
+    refused = cluster("submit", "select", "a", "--where", f"v>{cell}", status=2)
+    assert "by its bytes" in refused.stderr
+
+
+@pytest.mark.parametrize("typed", ["v>0 and v<3", "v>0 && k=a", "v>0,v<3", "k>'a'", "v>>1"])
+def test_a_slip_after_an_operator_of_order_is_refused(cluster, typed):
+    cluster.write("a", "k,v\na,1\n")
+    assert "one --where for" in cluster("submit", "select", "a", "--where", typed, status=2).stderr
 
 
 def test_a_header_may_be_longer_than_the_usual_head(cluster):

@@ -160,7 +160,7 @@ TEST(Table, NamesTheCauseAndTheRemedy) {
       {"01/02/2024,4\n", {}, "01/02/2024", "-D date-order="},
       {"1950-10-02,4c\n1950-10-02,4c\n1950-10-03,4F\n", {}, "Fahrenheit", "convert"},
       {"date,temp (°F)\n1950-10-02,4c\n", {}, "Celsius", "convert"},
-      {"1950-10-02,4,\"a\n", {}, "not closed", "quotes=false"},
+      {"1950-10-02,4,\"a\n", {}, "not closed", "--quotes false"},
       {std::string(70'000, '\n') + "1950-10-02,4\n", {}, "64 KiB", "remove"},
       {"", {{"date", "0"}}, "date=0", "from 1"},
       {"", {{"where", "site"}}, "where=site", "COLUMN=VALUE"},

@@ -14,7 +14,7 @@ namespace mr::internal {
 inline constexpr size_t kHeadBytes = size_t{64} << 10;  // The most that Lines::head gives.
 
 inline constexpr std::string_view kOpenQuote =
-    "a quote opens a cell and is not closed; close it, or give -D quotes=false if quotes are only "
+    "a quote opens a cell and is not closed; close it, or give --quotes false if quotes are only "
     "text";
 
 inline size_t CountFilled(const auto& cells) {
