@@ -1,13 +1,13 @@
 add_library(engine STATIC
   compression.cc executable.cc failure.cc pages.cc run_task.cc
-  collect/collector.cc collect/cutoff_collector.cc collect/folding_collector.cc
-  collect/sorting_collector.cc
+  collect/bucket_collector.cc collect/collector.cc collect/cutoff_collector.cc
+  collect/folding_collector.cc collect/sorting_collector.cc
   input/byte_scan.cc input/decompressed.cc input/input_file.cc input/line_chunks.cc
   input/line_ends.cc input/packing.cc input/quotes.cc input/row_start.cc input/split_lines.cc
   input/stored_file.cc input/text_check.cc input/unpacker_process.cc
   output/part_files.cc
-  sort/checksum.cc sort/entry_sort.cc sort/groups.cc sort/merge.cc sort/partitioner.cc sort/reduction.cc
-  sort/run_reader.cc sort/run_writer.cc sort/sort_buffer.cc
+  sort/buckets.cc sort/checksum.cc sort/entry_sort.cc sort/groups.cc sort/merge.cc
+  sort/partitioner.cc sort/reduction.cc sort/run_reader.cc sort/run_writer.cc sort/sort_buffer.cc
   tasks/attempt.cc tasks/describe.cc tasks/map.cc tasks/plan.cc tasks/record_blame.cc
   tasks/reduce.cc tasks/sample.cc tasks/survey.cc)
 target_include_directories(engine PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -59,12 +59,7 @@ double Merge::fraction_read() const {
 
 MR_INLINE inline void Merge::LookAhead(size_t run) {
   Cursor& cursor = cursors_[run];
-  const RawRecord record = ReadRecord(cursor.next);
-  if (record.key.size() + record.value.size() >
-          static_cast<size_t>(cursor.block_end - cursor.next) ||
-      record.end() > cursor.block_end) [[unlikely]] {
-    readers_[run].FailDamaged("a record overruns its block");
-  }
+  const RawRecord record = readers_[run].RecordAt(cursor.next, cursor.block_end);
   cursor.next_end = record.end();
   __builtin_prefetch(record.end());
   cursor.next_rank = !order_.by_bytes()        ? run

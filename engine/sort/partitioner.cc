@@ -1,12 +1,23 @@
 #include "engine/sort/partitioner.h"
 
+#include <algorithm>
+
 #include "engine/failure.h"
 #include "engine/sort/record_stream.h"
 
 namespace millrace {
+namespace {
+
+// The more buckets, the smaller a combiner's table; but a mapper writes to all of them at once.
+constexpr uint32_t kMostBucketsInAll = 1024, kMostBucketsEach = 128;
+
+}  // namespace
 
 Partitioner::Partitioner(const Definition& job, uint32_t count, std::string_view cut_points)
-    : job_(job), order_(job), count_(count) {
+    : job_(job),
+      order_(job),
+      count_(count),
+      buckets_each_(std::clamp(kMostBucketsInAll / std::max(count, 1U), 1U, kMostBucketsEach)) {
   ForEachRecord(cut_records_.Assign(cut_points),
                 [&](const RawRecord& cut) { cuts_.push_back(cut.key); });
 }

@@ -27,9 +27,18 @@ class Partitioner {
   // REQUIRES: by_record().
   MR_INLINE uint32_t Of(std::string_view key) const {
     if (job_.partition) return ByJobCode(key);
-    const std::string_view bytes = DecidingBytes(key);
-    return static_cast<uint32_t>(KeyHead{XXH3_64bits(bytes.data(), bytes.size())} * count_ >> 64);
+    return HashBelow(count_, key);
   }
+
+  // Under CombineBuckets, more bits of the hash divide each partition into buckets. They are
+  // numbered through all the partitions, from those of the first.
+  uint32_t buckets_each() const { return buckets_each_; }
+  uint32_t all_buckets() const { return count_ * buckets_each_; }
+  MR_INLINE uint32_t BucketOf(std::string_view key) const {
+    if (!job_.partition || count_ == 1) return HashBelow(all_buckets(), key);
+    return ByJobCode(key) * buckets_each_ + HashBelow(buckets_each_, key);
+  }
+
   // Whether `key` belongs in `partition` or an earlier one. REQUIRES: !by_record(), and kSlack.
   bool WithinRange(std::string_view key, uint32_t partition) const;
 
@@ -43,11 +52,16 @@ class Partitioner {
   }
 
  private:
+  MR_INLINE uint32_t HashBelow(uint32_t limit, std::string_view key) const {
+    const std::string_view bytes = DecidingBytes(key);
+    return static_cast<uint32_t>(KeyHead{XXH3_64bits(bytes.data(), bytes.size())} * limit >> 64);
+  }
   uint32_t ByJobCode(std::string_view key) const;
 
   const Definition& job_;
   KeyOrder order_;
   uint32_t count_;
+  uint32_t buckets_each_;
   PaddedBytes cut_records_;
   std::vector<std::string_view> cuts_;
 };

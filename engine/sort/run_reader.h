@@ -7,6 +7,7 @@
 
 #include "common/fd.h"
 #include "engine/sort/run.h"
+#include "mr/internal/record.h"
 
 namespace millrace {
 
@@ -36,6 +37,15 @@ class RunReader {
 
   // The records of the next block, which last until the next call; or none at the end.
   std::string_view NextBlock();
+  // The record at that place in such a block.
+  MR_INLINE mr::internal::RawRecord RecordAt(const char* at, const char* block_end) const {
+    const mr::internal::RawRecord record = mr::internal::ReadRecord(at);
+    if (record.key.size() + record.value.size() > static_cast<size_t>(block_end - at) ||
+        record.end() > block_end) [[unlikely]] {
+      FailDamaged("a record overruns its block");
+    }
+    return record;
+  }
   [[noreturn]] void FailDamaged(std::string_view how) const;
 
  private:

@@ -29,14 +29,35 @@ RunWriter::RunWriter(std::string path)
 }
 
 void RunWriter::Append(uint32_t partition, RecordStream& records) {
-  Run run{.partition = partition, .offset = file_bytes_};
-  for (Batch batch; !(batch = records.Next()).empty(); mr::internal::Pulse()) AddBatch(batch, run);
-  SealBlock(run);
-  run.length = file_bytes_ - run.offset;
-  if (run.length != 0) runs_.push_back(run);
+  BeginRun(partition);
+  for (Batch batch; !(batch = records.Next()).empty(); mr::internal::Pulse()) AddBatch(batch);
+  EndRun();
 }
 
-void RunWriter::AddBatch(Batch batch, Run& run) {
+void RunWriter::BeginRun(uint32_t partition) {
+  run_ = {.partition = partition, .offset = file_bytes_};
+}
+
+void RunWriter::EndRun() {
+  EndBlock();
+  run_.length = file_bytes_ - run_.offset;
+  if (run_.length != 0) runs_.push_back(run_);
+}
+
+void RunWriter::Add(std::string_view records) {
+  if (records.size() > static_cast<size_t>(block_ + kBlockBytes - cursor_)) EndBlock();
+  if (records.size() <= kBlockBytes - kBlockHeaderBytes) {
+    cursor_ += records.copy(cursor_, records.size());
+  } else {
+    NoteBlock(block_, records);
+    block_ += kBlockHeaderBytes;
+    Flush();
+    Write(records);
+  }
+  mr::internal::Pulse();
+}
+
+void RunWriter::AddBatch(Batch batch) {
   char* cursor = cursor_;
   const char* limit = block_ + kBlockBytes;
   for (size_t i = 0; i < batch.size(); ++i) {
@@ -50,17 +71,10 @@ void RunWriter::AddBatch(Batch batch, Run& run) {
     if (size > 64) __builtin_prefetch(ahead + 127);
     if (size > static_cast<size_t>(limit - cursor)) [[unlikely]] {
       cursor_ = cursor;
-      SealBlock(run);
-      const bool oversized = size > kBlockBytes - kBlockHeaderBytes;
-      if (oversized) {
-        NoteBlock(block_, {record, size}, run);
-        block_ += kBlockHeaderBytes;
-        Flush();
-        Write({record, size});
-      }
+      Add({record, size});
       cursor = cursor_;
       limit = block_ + kBlockBytes;
-      if (oversized) continue;
+      continue;
     }
     mr::internal::CopyWithSlack(cursor, record, size);
     cursor += size;
@@ -68,24 +82,24 @@ void RunWriter::AddBatch(Batch batch, Run& run) {
   cursor_ = cursor;
 }
 
-void RunWriter::SealBlock(Run& run) {
+void RunWriter::EndBlock() {
   const std::string_view records(block_ + kBlockHeaderBytes, cursor_);
   if (records.empty()) return;
-  NoteBlock(block_, records, run);
+  NoteBlock(block_, records);
   block_ = cursor_;
   cursor_ += kBlockHeaderBytes;
   if (block_ >= buffer_.data() + kWriteBytes) Flush();
 }
 
-void RunWriter::NoteBlock(char* header, std::string_view records, Run& run) {
+void RunWriter::NoteBlock(char* header, std::string_view records) {
   const uint64_t checksum = BlockChecksum(records);
   mr::internal::Store(header, static_cast<uint32_t>(records.size()));
   mr::internal::Store(header + sizeof(uint32_t), checksum);
 
   const auto bytes = static_cast<uint32_t>(kBlockHeaderBytes + records.size());
-  run.largest_block_bytes = std::max(run.largest_block_bytes, bytes);
+  run_.largest_block_bytes = std::max(run_.largest_block_bytes, bytes);
   file_bytes_ += bytes;
-  const uint64_t link[] = {digest_, checksum, run.partition, run.offset};
+  const uint64_t link[] = {digest_, checksum, run_.partition, run_.offset};
   digest_ = XXH3_64bits(link, sizeof link);
 }
 

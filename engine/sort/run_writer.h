@@ -18,6 +18,14 @@ class RunWriter {
 
   // Adds the records as one run, if there are any.
   void Append(uint32_t partition, RecordStream& records);
+
+  // The same in steps, for a caller whose records lie end to end and who chooses where blocks end.
+  void BeginRun(uint32_t partition);
+  // REQUIRES: `records` are one, or would fit in a block.
+  void Add(std::string_view records);
+  void EndBlock();
+  void EndRun();
+
   // Writes out what is held, so that the runs can be read.
   void Flush();
 
@@ -26,9 +34,8 @@ class RunWriter {
   uint64_t digest() const { return digest_; }
 
  private:
-  void AddBatch(Batch batch, Run& run);
-  void SealBlock(Run& run);
-  void NoteBlock(char* header, std::string_view records, Run& run);
+  void AddBatch(Batch batch);
+  void NoteBlock(char* header, std::string_view records);
   void Write(std::string_view bytes);
 
   std::string path_;
@@ -37,6 +44,7 @@ class RunWriter {
   char* block_;   // The header of the block being filled. What is before it is ready to write.
   char* cursor_;  // Where that block's next record goes.
   uint64_t file_bytes_ = 0;  // Of sealed blocks.
+  Run run_;                  // The one being written.
   std::vector<Run> runs_;
   uint64_t digest_ = 0;
 };

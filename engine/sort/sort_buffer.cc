@@ -22,6 +22,7 @@ Batch SortBuffer::Stream::Next() {
   for (size_t i = 0; i < count; ++i) {
     batch_[i] = base_ + entries_[i].offset();
     __builtin_prefetch(batch_[i], 0, 2);  // To the second cache, which allows more at once.
+    __builtin_prefetch(batch_[i] + 17, 0, 2);
   }
   entries_ = entries_.subspan(count);
   return {batch_.data(), count};

@@ -32,6 +32,9 @@ void CheckDeclarations(const Definition& job) {
   if (job.partition && (job.partition_by || job.partition_by_range)) {
     FailJob("the job calls PartitionWith and also PartitionBy or PartitionByRange; keep one");
   }
+  if (job.combine_buckets && job.partition_by_range) {
+    FailJob("the job calls CombineBuckets and PartitionByRange, which needs sorted maps; keep one");
+  }
   if (job.group_by && job.same_group) FailJob("the job calls GroupBy and GroupWith; keep one");
   if (job.partition_by && job.group_by && job.partition_by->fields > job.group_by->fields) {
     FailJob(
@@ -67,8 +70,8 @@ void CheckReducers(const Definition& job, const proto::Settings& settings) {
             " reducers would split its groups; use one, or call PartitionWith, PartitionBy or "
             "PartitionByRange");
   }
-  const bool needs_shuffle =
-      job.reduce || job.fold || job.keep_first != 0 || job.partition_by_range || job.compare;
+  const bool needs_shuffle = job.reduce || job.fold || job.combine_buckets || job.keep_first != 0 ||
+                             job.partition_by_range || job.compare;
   if (reducers == 0 && needs_shuffle && job.reducers != 0) {
     FailJob("--reducers 0 would skip this job's sorting and reducing: want 1 to " +
             std::to_string(kMaxReducers));

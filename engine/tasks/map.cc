@@ -4,11 +4,13 @@
 
 #include "common/crash_point.h"
 #include "common/limits.h"
+#include "engine/collect/bucket_collector.h"
 #include "engine/collect/cutoff_collector.h"
 #include "engine/collect/folding_collector.h"
 #include "engine/collect/sorting_collector.h"
 #include "engine/failure.h"
 #include "engine/input/split_lines.h"
+#include "engine/sort/buckets.h"
 #include "engine/sort/groups.h"
 #include "engine/sort/merge.h"
 #include "engine/tasks/record_blame.h"
@@ -113,17 +115,19 @@ void MapToRuns(Attempt& attempt, RunWriter& writer) {
   const Definition& job = attempt.job();
   const Partitioner partitioner(job, attempt.task().reducers(), attempt.task().cut_points());
   const size_t max_record = attempt.max_record_bytes();
-  if (Reduction::PrunesOnMapSide(job)) return MapAndPrune(attempt, partitioner, writer);
-
   const size_t table_bytes = job.fold_in_place ? attempt.buffer_bytes() / 2 : 0;
-  size_t sort_bytes = (attempt.buffer_bytes() - table_bytes) / (job.combine_run ? 2 : 1);
-  if (job.any_value_order) {
-    // Such a job's splits are large and its runs cheap to merge, so a few spills from one buffer
-    // cost less than fresh pages for them all.
+  if (job.combine_buckets) {
+    // Such runs cost little to read, so a few spills from one buffer beat fresh pages for them all.
     size_t split_bytes = 0;
     for (const mr::Piece& piece : attempt.split()) split_bytes += static_cast<size_t>(piece.length);
-    sort_bytes = std::min(sort_bytes, std::max<size_t>(split_bytes / 4, 16 * kMiB));
+    const size_t bytes =
+        std::min(attempt.buffer_bytes() - table_bytes, std::max<size_t>(split_bytes / 8, 8 * kMiB));
+    BucketCollector dealer(partitioner, bytes, max_record, writer);
+    return MapAndFoldInto(attempt, dealer, table_bytes);
   }
+  if (Reduction::PrunesOnMapSide(job)) return MapAndPrune(attempt, partitioner, writer);
+
+  const size_t sort_bytes = (attempt.buffer_bytes() - table_bytes) / (job.combine_run ? 2 : 1);
   SortingCollector sorter(job, partitioner, sort_bytes, max_record, SpillToRuns(job, writer));
   if (!job.combine_run) return MapAndFoldInto(attempt, sorter, table_bytes);
 
@@ -148,6 +152,26 @@ void ReportRuns(Attempt& attempt, const RunWriter& writer) {
   }
 }
 
+void MergeIntoOneRun(Attempt& attempt, std::vector<StoredRun> runs, uint32_t partition,
+                     RunWriter& writer) {
+  const Definition& job = attempt.job();
+  if (job.combine_buckets) {
+    const Partitioner partitioner(job, attempt.task().reducers());
+    BucketBlocks blocks(std::move(runs), partitioner, attempt.buffer_bytes());
+    writer.BeginRun(partition);
+    for (BucketBlocks::Block block; !(block = blocks.Next()).records.empty();) {
+      if (block.starts_bucket) writer.EndBlock();
+      writer.Add(block.records);
+    }
+    return writer.EndRun();
+  }
+  const KeyOrder order(job);
+  const std::string& scratch = attempt.task().scratch_dir();
+  Merge merge(NarrowToOnePass(std::move(runs), order, attempt.buffer_bytes(), scratch), order);
+  Reduction reduced(merge, job, Reduction::Side::kMap);
+  writer.Append(partition, reduced);
+}
+
 // Leaves a few runs at most for each partition, in the file that the worker named.
 void MergeSpills(Attempt& attempt, const RunWriter& spills) {
   std::vector<std::vector<Run>> by_partition(attempt.task().reducers());
@@ -158,15 +182,11 @@ void MergeSpills(Attempt& attempt, const RunWriter& spills) {
   }
   if (most <= kMaxRunsOfAPartition) return ReportRuns(attempt, spills);
 
-  const KeyOrder order(attempt.job());
-  const std::string& scratch = attempt.task().scratch_dir();
-  RunWriter merged(scratch + "/runs");
+  RunWriter merged(attempt.task().scratch_dir() + "/runs");
   for (uint32_t partition = attempt.task().reducers(); partition-- != 0;) {  // As spills are.
     std::vector<StoredRun> runs;
     for (const Run& run : by_partition[partition]) runs.push_back({spills.path(), run});
-    Merge merge(NarrowToOnePass(std::move(runs), order, attempt.buffer_bytes(), scratch), order);
-    Reduction reduced(merge, attempt.job(), Reduction::Side::kMap);
-    merged.Append(partition, reduced);
+    MergeIntoOneRun(attempt, std::move(runs), partition, merged);
   }
   merged.Flush();
   if (std::rename(merged.path().c_str(), spills.path().c_str()) != 0) {

@@ -31,7 +31,7 @@ uint64_t ChooseSplitBytes(const Attempt& attempt, uint64_t input_bytes) {
   if (const uint64_t asked = attempt.task().settings().split_bytes()) return asked;
   const Definition& job = attempt.job();
   // A little over the even share, so that an input of just over 16 shares is not cut into 17.
-  const uint64_t scale = job.fold || job.any_value_order ? 2 : 1;
+  const uint64_t scale = job.fold || job.combine_buckets ? 2 : 1;
   uint64_t bytes = std::clamp(input_bytes / 16 * scale + kKiB, 4 * kMiB, 128 * kMiB * scale);
   if (job.input.min_splits > 0) {
     bytes = std::min(bytes, DivideUp(input_bytes, static_cast<uint64_t>(job.input.min_splits)));

@@ -47,6 +47,14 @@ inline char* WritePadded(char* to, std::string_view bytes) {
   return to + bytes.size();
 }
 
+// For bytes that are mostly few. It reads no further than ArePaddedEqual does, and so does not wait
+// for memory that follows them.
+inline char* WriteShortPadded(char* to, std::string_view bytes) {
+  if (bytes.size() > 16) return WritePadded(to, bytes);
+  std::memcpy(to, bytes.data(), 16);
+  return to + bytes.size();
+}
+
 // Seven bits to a byte, the lowest first.
 template <class Unsigned>
 char* WriteVarint(char* to, Unsigned number) {
@@ -85,6 +93,10 @@ class Buffer {
     Commit(std::copy_n(bytes.data(), bytes.size(), Reserve(bytes.size())));
   }
   void AppendPadded(std::string_view bytes) { Commit(WritePadded(Reserve(bytes.size()), bytes)); }
+  void AssignShortPadded(std::string_view bytes) {
+    Clear();
+    Commit(WriteShortPadded(Reserve(bytes.size()), bytes));
+  }
   void AppendSized(std::string_view bytes) { Commit(WriteSized(Reserve(bytes.size()), bytes)); }
   void AppendNumber(auto number) { Commit(mr::PrintNumber(Reserve(0), number)); }
 

@@ -10,8 +10,7 @@ void Combiner::Finish() {
   EmptyTable();
 }
 
-[[gnu::noinline]] void Combiner::EmptyQueue() {
-  constexpr size_t kTrialKeys = 1 << 14;
+[[gnu::noinline, gnu::flatten]] void Combiner::EmptyQueue() {
   const std::span queue(queue_.data(), std::exchange(queued_, 0));
   for (const Queued& record : queue) {
     const std::optional<uint32_t> group = keys_.PrefetchKey(record.hash);
@@ -26,7 +25,11 @@ void Combiner::Finish() {
   }
   queue_bytes_.Clear();
   taken_ += queue.size();
+  EmptyTableIfDue(keys_before);
+}
 
+void Combiner::EmptyTableIfDue(size_t keys_before) {
+  constexpr size_t kTrialKeys = 1 << 14;
   // Keys drawn evenly from more than the table can hold have repeated less than this by the trial.
   const size_t keys = keys_.size();
   const bool is_hopeless =
@@ -37,7 +40,7 @@ void Combiner::Finish() {
   EmptyTable();
 }
 
-[[gnu::noinline]] void Combiner::EmptyTable() {
+[[gnu::noinline, gnu::flatten]] void Combiner::EmptyTable() {
   Buffer value;
   for (uint32_t group = 0; group < keys_.size(); ++group) {
     value.Clear();

@@ -9,7 +9,7 @@
 
 namespace millrace::tables {
 
-// Adds up a mapper's records of equal keys before they are emitted. While keys hardly repeat that
+// Adds up records of equal keys before they are emitted. While keys hardly repeat that
 // only costs time, so it then lets most records by. Job::Combine has a table too, but only for
 // values whose size is fixed when the job is compiled.
 class Combiner {
@@ -37,6 +37,20 @@ class Combiner {
     if (queued_ == queue_.size() || queue_bytes_.size() > kMostQueuedBytes) EmptyQueue();
   }
 
+  // The same with no queue, for a table that stays in the cache. REQUIRES: both are padded.
+  void Add(std::string_view key, std::string_view value) {
+    if (to_let_by_ != 0) [[unlikely]] {
+      --to_let_by_;
+      return out_.Emit(key, value);
+    }
+    const uint32_t keys_before = keys_.size();
+    const uint32_t group = keys_.Add(key);
+    if (totals_ != nullptr) totals_->Add(group, value);
+    ++taken_;
+    // A short value, as a sum is, does not make a group grow.
+    if (group == keys_before || value.size() > 16) EmptyTableIfDue(keys_before);
+  }
+
   // Emits all that it holds.
   void Finish();
 
@@ -47,6 +61,7 @@ class Combiner {
   };
 
   void EmptyQueue();
+  void EmptyTableIfDue(size_t keys_before);
   void EmptyTable();
 
   Totals* const totals_;

@@ -67,7 +67,8 @@ std::optional<Exact> Exact::Of(std::string_view numeral) {
   return number;
 }
 
-bool Exact::AddAtOtherScale(Exact other) {
+bool Exact::AddAtOtherScale(__int128 other_units, int other_places) {
+  Exact other = {other_units, other_places};
   if (other.places > places) std::swap(*this, other);
   return !__builtin_mul_overflow(other.units, kPowersOfTen[places - other.places], &other.units) &&
          !__builtin_add_overflow(units, other.units, &units);

@@ -19,7 +19,7 @@ struct Exact {
   // Takes on the places of the more precise. False if the sum passes what 128 bits hold.
   bool Add(const Exact& other) {
     if (places != other.places) [[unlikely]] {
-      return AddAtOtherScale(other);
+      return AddAtOtherScale(other.units, other.places);
     }
     return !__builtin_add_overflow(units, other.units, &units);
   }
@@ -36,7 +36,8 @@ struct Exact {
   int places = 0;
 
  private:
-  bool AddAtOtherScale(Exact other);
+  // An Exact would be passed in memory, and every caller would wait for that copy.
+  bool AddAtOtherScale(__int128 other_units, int other_places);
 };
 
 // Appends bytes that sort as the numeral's value does, at any length. None is a prefix of another.

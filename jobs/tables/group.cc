@@ -21,13 +21,16 @@ struct Grouping {
   size_t width = 0;  // Of a row of the output.
 };
 
+// A vector that has just doubled takes twice what it holds.
+size_t MemoryOfACombiner(const Grouping& grouping, const mr::Task& task) {
+  return static_cast<size_t>(task.info().memory_bytes) / (grouping.distinct.empty() ? 2 : 4);
+}
+
 [[gnu::flatten]] void MapRows(const Grouping& grouping, const mr::Rows& rows, Filter filter,
                               mr::Task& task, mr::Lines& lines, Combiner::Emitter& out) {
   mr::RowCursor row(rows, task, lines);
   Totals totals(grouping.aggregates, task);
-  // A vector that has just doubled takes twice what it holds.
-  const auto memory_bytes =
-      static_cast<size_t>(task.info().memory_bytes) / (grouping.distinct.empty() ? 2 : 4);
+  const size_t memory_bytes = MemoryOfACombiner(grouping, task);
   Combiner groups(&totals, memory_bytes, out), values(nullptr, memory_bytes, out);
   const std::span<const int> keys = grouping.keys, distinct = grouping.distinct;
   while (lines.Next()) {
@@ -56,6 +59,22 @@ struct Grouping {
   values.Finish();
 }
 
+// Adds up what the mappers could not, so that only one record for each group is sorted.
+[[gnu::flatten]] void CombineBuckets(const Grouping& grouping, mr::Task& task,
+                                     mr::Groups<std::string_view, std::string_view>& buckets,
+                                     Combiner::Emitter& out) {
+  Totals totals(grouping.aggregates, task);
+  const size_t memory_bytes = MemoryOfACombiner(grouping, task);
+  Combiner groups(&totals, memory_bytes, out), values(nullptr, memory_bytes, out);
+  for (auto& bucket : buckets) {
+    for (const auto& [key, value] : bucket) {
+      value.empty() ? values.Add(key, value) : groups.Add(key, value);
+    }
+    groups.Finish();
+    values.Finish();
+  }
+}
+
 // Takes a partition's records in order, and writes a row whenever a group ends.
 class GroupWriter {
  public:
@@ -70,13 +89,11 @@ class GroupWriter {
     if (value.empty()) {
       if (ArePaddedEqual(key, last_value_.view())) return;
       ++distinct_[static_cast<unsigned char>(key[key_.size() + 1])].count;
-      last_value_.Clear();
-      return last_value_.AppendPadded(key);
+      return last_value_.AssignShortPadded(key);
     }
     if (!is_open_ || !ArePaddedEqual(key, key_.view())) {
       if (std::exchange(is_open_, true)) Write();
-      key_.Clear();
-      key_.AppendPadded(key);
+      key_.AssignShortPadded(key);
     }
     totals_.Add(0, value);
   }
@@ -157,6 +174,7 @@ void Group(TableJob& job) {
   job.MapTask([grouping, rows, filter = Filter(rows, conditions)](auto&... task) {
     MapRows(*grouping, rows, filter, task...);
   });
+  job.CombineBuckets([grouping](auto&... task) { CombineBuckets(*grouping, task...); });
   job.ReduceTask([grouping](mr::Task&, auto& groups, mr::Output& out) {
     GroupWriter writer(*grouping, out);
     for (const auto& [key, value] : groups.records()) writer.Add(key, value);

@@ -3,12 +3,20 @@
 #include <utility>
 
 namespace millrace::tables {
+namespace {
+
+// While a table fits in the cache, a collision costs more than an empty slot.
+constexpr size_t kMostSparseSlots = 1 << 14;
+
+}  // namespace
 
 uint32_t KeyTable::Fill(Slot& slot, std::string_view key, uint32_t hash) {
-  slot = {hash, size(), ends_.back(), static_cast<uint32_t>(key.size())};
-  keys_.AppendPadded(key);
+  slot = {hash, size(),
+          key.size() <= kMostInlineBytes ? Inline(key)
+                                         : kStored | uint64_t{key.size()} << 32 | ends_.back()};
+  keys_.Commit(WriteShortPadded(keys_.Reserve(key.size()), key));
   ends_.push_back(static_cast<uint32_t>(keys_.size()));
-  if (size() > slots_.size() / 2) Grow();
+  if (size() > slots_.size() / (slots_.size() <= kMostSparseSlots ? 4 : 2)) Grow();
   return size() - 1;
 }
 

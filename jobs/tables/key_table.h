@@ -1,5 +1,6 @@
 #pragma once
 
+#define XXH_INLINE_ALL  // For a short key, the call costs as much as the hash.
 #include <xxhash.h>
 
 #include <cstdint>
@@ -12,10 +13,14 @@
 namespace millrace::tables {
 
 // Numbers the keys that it is given, from 0.
-// REQUIRES: the keys are padded, and have less than 4 GiB in all.
+// REQUIRES: the keys are padded, and have less than 2 GiB in all.
 class KeyTable {
  public:
   static uint32_t Hash(std::string_view key) {
+    if (key.size() <= kMostInlineBytes) {
+      const auto product = static_cast<unsigned __int128>(Inline(key)) * 0x9E3779B97F4A7C15;
+      return static_cast<uint32_t>(product >> 64 ^ product >> 32);
+    }
     return static_cast<uint32_t>(XXH3_64bits(key.data(), key.size()));
   }
 
@@ -38,7 +43,7 @@ class KeyTable {
     size_t at = hash & mask_;
     while (!slots_[at].is_free() && slots_[at].hash != hash) at = (at + 1) & mask_;
     if (slots_[at].is_free()) return std::nullopt;
-    __builtin_prefetch(keys_.view().data() + slots_[at].start);
+    if (slots_[at].key >= kStored) __builtin_prefetch(StoredKey(slots_[at]).data());
     return slots_[at].number;
   }
 
@@ -51,24 +56,38 @@ class KeyTable {
   }
 
  private:
+  // A short key lies in its slot too, and is compared there.
+  static constexpr size_t kMostInlineBytes = 7;
+  static constexpr uint64_t kStored = uint64_t{1} << 63;
+
   struct Slot {
     bool is_free() const { return number == UINT32_MAX; }
 
     uint32_t hash = 0;
     uint32_t number = UINT32_MAX;
-    uint32_t start = 0;
-    uint32_t size = 0;
+    uint64_t key = 0;  // As Inline gives it; or kStored, its size and its start in keys_.
   };
+
+  static uint64_t Inline(std::string_view key) {
+    return (LoadWord(key.data()) & LoadWord(LeadingOnes(key.size()))) | uint64_t{key.size()} << 56;
+  }
+  std::string_view StoredKey(const Slot& slot) const {
+    return {keys_.view().data() + static_cast<uint32_t>(slot.key), (slot.key - kStored) >> 32};
+  }
 
   // The key's slot, or the free one in which it belongs.
   size_t Probe(std::string_view key, uint32_t hash) const {
-    for (size_t at = hash & mask_;; at = (at + 1) & mask_) {
-      const Slot& slot = slots_[at];
-      if (slot.is_free() || (slot.hash == hash &&
-                             ArePaddedEqual({keys_.view().data() + slot.start, slot.size}, key))) {
-        return at;
-      }
+    const auto find = [&](auto is_same) {
+      size_t at = hash & mask_;
+      while (!is_same(slots_[at]) && !slots_[at].is_free()) at = (at + 1) & mask_;
+      return at;
+    };
+    if (key.size() <= kMostInlineBytes) {
+      return find([word = Inline(key)](const Slot& slot) { return slot.key == word; });
     }
+    return find([&](const Slot& slot) {
+      return slot.hash == hash && slot.key >= kStored && ArePaddedEqual(StoredKey(slot), key);
+    });
   }
   uint32_t Fill(Slot& slot, std::string_view key, uint32_t hash);
   void Grow();

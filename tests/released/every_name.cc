@@ -139,6 +139,7 @@ void UseRows(mr::Job<Text, Text>& job) {
     return mr::Quoting{.separator = ',', .hash_comments = false};
   });
   job.AnyValueOrder();
+  job.CombineBuckets([](mr::Task&, auto&, auto&) {});
   job.ExpectDecimalCommas();
   job.GroupByPrefix([](Text key) { return key.size(); });
 

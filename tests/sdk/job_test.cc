@@ -7,6 +7,7 @@
 #include <set>
 #include <sstream>
 #include <tuple>
+#include <unordered_map>
 
 namespace {
 
@@ -65,6 +66,34 @@ void CountByRuns(TextJob& job) {
   });
 }
 
+// The counter `emitted` is the number of different words if no word came in two buckets.
+void CountByBuckets(TextJob& job) {
+  EmitWords(job);
+  job.CombineBuckets([emitted = job.AddCounter("emitted")](mr::Task&, auto& buckets, auto& out) {
+    for (auto& bucket : buckets) {
+      std::unordered_map<std::string, int64_t> counts;
+      std::optional<std::string> first;
+      for (const auto& [word, count] : bucket) {
+        if (!first) first = word;
+        counts[std::string(word)] += count;
+      }
+      if (bucket.key() != first) out.task().Fail("a bucket's key is not its first");
+      for (const auto& [word, count] : counts) out.Emit(word, count);
+      emitted.Add(std::ssize(counts));
+    }
+  });
+  job.Reduce([](auto& group, mr::Output& out) {
+    int64_t total = 0;
+    for (const auto& record : group) total += record.value;
+    out.Line(group.key(), total);
+  });
+  if (job.Param("fold", false, "")) job.Combine(std::plus<>());
+  if (job.Param("ranges", false, "")) job.PartitionByRange();
+  if (job.Param("by-size", false, "")) {
+    job.PartitionWith([](std::string_view word, int count) { return std::ssize(word) % count; });
+  }
+}
+
 void CountInText(mr::Job<std::string, std::string>& job) {
   job.Map([](std::string_view line, auto& out) {
     for (const std::string_view word : mr::Words(line)) out.Emit(std::string(word), "1");
@@ -82,7 +111,7 @@ TEST(JobTest, EveryWayOfCombiningCountsAlike) {
     std::map<std::string, int> counts;
     for (int i = seed == 0 ? 30'000 : 2000; i > 0; --i) {
       const size_t word = random() % (1 + random() % 40'000) / (1 + seed * 20);
-      const size_t padding = i % 900 == 0 ? 20'000 : word % 7 * 3;
+      const size_t padding = i % 1900 == 0 ? 70'000 : i % 900 == 0 ? 20'000 : word % 7 * 3;
       const std::string text =
           std::string(padding, word % 2 == 0 ? 'w' : '\0') + std::to_string(word);
       ++counts[text];
@@ -96,7 +125,27 @@ TEST(JobTest, EveryWayOfCombiningCountsAlike) {
     ASSERT_TRUE(LinesOf(mr::testing::Run(CountByFolding, options).text()) == lines);
     ASSERT_TRUE(LinesOf(mr::testing::Run(CountByRuns, options).text()) == lines);
     ASSERT_TRUE(LinesOf(mr::testing::Run(CountInText, options).text()) == lines);
+    options.params["fold"] = seed % 3 == 1 ? "yes" : "no";
+    options.params["by-size"] = seed % 3 == 2 ? "yes" : "no";
+    ASSERT_TRUE(LinesOf(mr::testing::Run(CountByBuckets, options).text()) == lines);
   }
+}
+
+TEST(JobTest, ABucketHasAllOfItsKeysAndThePartsAreThoseOfASort) {
+  constexpr int kWords = 30'000;
+  std::string input;
+  for (int i = 0; i < 3 * kWords; ++i) input += std::to_string(i % kWords) + "\n";
+  Options options = {.input = input, .reducers = 3, .split_bytes = 150'000};
+  const auto sorted = mr::testing::Run(CountByFolding, options).parts;
+  // With the smaller buffer, maps and reducers both spill, but a block of each run still fits.
+  for (const std::string bytes : {"1000000000", "400000"}) {
+    options.params["millrace.buffer.bytes"] = bytes;
+    const auto result = mr::testing::Run(CountByBuckets, options);
+    EXPECT_TRUE(result.parts == sorted) << result.error;
+    EXPECT_EQ(result.counters.at("emitted"), kWords);
+  }
+  options.params["ranges"] = "yes";
+  EXPECT_THAT(mr::testing::Run(CountByBuckets, options).error, HasSubstr("keep one"));
 }
 
 struct Visit {

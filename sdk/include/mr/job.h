@@ -107,12 +107,16 @@ class Job : public JobSettings {
   // What it emits is partitioned and sorted afresh.
   template <std::invocable<Task&, Groups<K, V>&, Emitter<K, V>&> F>
   void CombineRun(F combine) {
-    definition_.combine_run = [combine = std::move(combine)](auto& task, auto& input,
-                                                             auto& output) mutable {
-      Groups<K, V> groups(input);
-      Emitter<K, V> out(task, nullptr, output);
-      combine(out.task(), groups, out);
-    };
+    definition_.combine_run = Combining(std::move(combine));
+  }
+
+  // For many keys that each come a few times, far apart. Mappers then sort nothing. Each reducer
+  // calls `combine` once, sorts what that emits, and reduces it. The groups that `combine` reads
+  // are buckets: unsorted records of a small share of the keys, so that a hash table of them stays
+  // in the cache. A key's records are all in one bucket, unless memory is short.
+  template <std::invocable<Task&, Groups<K, V>&, Emitter<K, V>&> F>
+  void CombineBuckets(F combine) {
+    definition_.combine_buckets = Combining(std::move(combine));
   }
 
   template <std::invocable<Task&, Groups<K, V>&, Output&> F>
@@ -185,6 +189,15 @@ class Job : public JobSettings {
       Groups<K, V> groups(input);
       Output out(task, files, job.row_format.get());
       write(out.task(), groups, out);
+    };
+  }
+
+  template <class F>
+  static auto Combining(F combine) {
+    return [combine = std::move(combine)](auto& task, auto& input, auto& output) mutable {
+      Groups<K, V> groups(input);
+      Emitter<K, V> out(task, nullptr, output);
+      combine(out.task(), groups, out);
     };
   }
 

@@ -121,6 +121,7 @@ struct Definition {
 
   std::function<void(TaskPort&, LinePort&, EmitPort&)> map;
   std::function<void(TaskPort&, RecordPort&, EmitPort&)> combine_run;
+  std::function<void(TaskPort&, RecordPort&, EmitPort&)> combine_buckets;
   std::function<void(TaskPort&, RecordPort&, FilesPort&)> reduce;
   std::function<void(TaskPort&, RecordPort&, FilesPort&)> format;  // Where nothing reduces.
 

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "engine/collect/collector.h"
+#include "engine/sort/partitioner.h"
+#include "engine/sort/run_writer.h"
+
+namespace millrace {
+
+// For CombineBuckets. Deals records into the buckets of their partitions, and sorts nothing.
+// Whenever its buffer is full it spills a run for each partition, in which the buckets come in
+// order and no block holds records of two.
+class BucketCollector final : public WindowCollector {
+ public:
+  BucketCollector(const Partitioner& partitioner, size_t capacity_bytes, size_t max_record_bytes,
+                  RunWriter& writer);
+
+  void Finish() override;
+
+ private:
+  // The chunk that a bucket is filling.
+  struct Chunk {
+    char* begin = nullptr;
+    char* cursor = nullptr;
+    char* limit = nullptr;
+  };
+
+  void Take(std::string_view records) override;
+  void AddToNewChunk(uint32_t bucket, std::string_view record);
+  void Close(uint32_t bucket);
+  void Spill();
+
+  const Partitioner& partitioner_;
+  RunWriter& writer_;
+  const size_t capacity_bytes_;
+  const size_t chunk_bytes_;
+  Pages memory_;
+  size_t used_bytes_ = 0;
+  // Both by Partitioner::BucketOf.
+  std::vector<Chunk> open_;
+  std::vector<std::vector<std::string_view>> closed_;
+};
+
+}  // namespace millrace
