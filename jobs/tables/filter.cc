@@ -57,14 +57,19 @@ void CheckIsMeant(const Condition& condition, std::string_view cell) {
   });
 }
 
-// Whether the cell is a date or a time whose bytes cannot be compared with those of `time`.
+// Whether the cell is anything but a date or a time whose bytes compare with those of `time`.
 bool IsSpelledOtherwise(std::string_view cell, std::string_view time) {
-  const auto first_mark = [](std::string_view text) {
-    return text.substr(std::min(text.find_first_of("-/.:"), text.size()), 1);
-  };
-  const Spelling spelling = SpellingOf(cell);
-  return spelling == Spelling::kUnsortableTime ||
-         (spelling == Spelling::kSortableTime && first_mark(cell) != first_mark(time));
+  const size_t mark = time.find_first_of("-/.:");
+  return !cell.empty() &&
+         (cell.find_first_not_of("0123456789") != mark || cell[mark] != time[mark] ||
+          SpellingOf(cell) == Spelling::kUnsortableTime);
+}
+
+// By their bytes, but for the T or the space after the date.
+int CompareTimes(std::string_view a, std::string_view b) {
+  if (std::min(a.size(), b.size()) <= kPlaceOfT || a[2] == ':') return a.compare(b);
+  const int by_date = a.substr(0, kPlaceOfT).compare(b.substr(0, kPlaceOfT));
+  return by_date != 0 ? by_date : a.substr(kPlaceOfT + 1).compare(b.substr(kPlaceOfT + 1));
 }
 
 // Gives the reason if it is malformed.
@@ -117,7 +122,8 @@ std::vector<Condition> Condition::FromParams(mr::JobSettings& job) {
            "where", "Keep rows with COLUMN=TEXT, != < <= > >= or ~PATTERN. Repeat it for more")) {
     Condition condition;
     if (const std::string why = ParseCondition(typed, condition); why.empty()) {
-      if (condition.is_ordered() ? condition.number_order.empty() : MayBeASlip(condition)) {
+      if (condition.is_ordered() ? condition.number_order.empty() && !condition.is_time
+                                 : MayBeASlip(condition)) {
         condition.is_meant = job.AddCheck("where " + typed, mr::CheckRule::kAnyInJob);
       }
       conditions.push_back(std::move(condition));
@@ -131,7 +137,8 @@ std::vector<Condition> Condition::FromParams(mr::JobSettings& job) {
 bool Condition::HoldsForText(std::string_view cell) const {
   if (test == kMatches) return pattern->IsFoundIn(cell);
   if (test == kEqual || test == kUnequal) return (cell == operand) == (test == kEqual);
-  return !cell.empty() && IsInOrder(test, cell.compare(operand));
+  return !cell.empty() &&
+         IsInOrder(test, is_time ? CompareTimes(cell, operand) : cell.compare(operand));
 }
 
 bool Filter::Test(mr::RowCursor& row) {
@@ -152,11 +159,15 @@ bool Filter::Test(mr::RowCursor& row) {
       if (!IsInOrder(condition.test, order_.view().compare(condition.number_order))) return false;
     }
   }
-  if (unreadable >= 0) {
+  if (unreadable >= 0 && SpellingOf(row[unreadable]) == Spelling::kSortableTime) {
+    row.Reject("a date or a time is compared with a number; spell that as the cell " +
+               std::string(row[unreadable]) + " is");
+  } else if (unreadable >= 0) {
     row.RejectNumber(unreadable);
   } else if (other_time != nullptr) {
     row.Reject("want " + other_time->column + " spelled as " + other_time->operand +
-               " is, since they are compared by their bytes; rewrite it so, or pick rows with ~");
+               " is, since they are compared by their bytes; rewrite it so, or drop such rows with "
+               "!= or ~");
   }
   return unreadable < 0 && other_time == nullptr;
 }

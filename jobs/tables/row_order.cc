@@ -3,7 +3,6 @@
 #include "jobs/tables/cell_bytes.h"
 #include "jobs/tables/exact.h"
 #include "jobs/tables/lists.h"
-#include "jobs/tables/spelling.h"
 
 namespace millrace::tables {
 
@@ -29,17 +28,18 @@ RowOrder::RowOrder(mr::JobSettings& job, mr::Rows& rows, const std::vector<std::
   }
 }
 
-void RowOrder::CheckText(const Term& term, mr::RowCursor& row) const {
+Spelling RowOrder::CheckText(const Term& term, mr::RowCursor& row) const {
   const std::string_view cell = row[term.column];
   const Spelling spelling = SpellingOf(cell);
   // Only words outweigh such a cell. Among numbers or dates, even one would be out of place.
-  if (spelling == Spelling::kOther) return term.is_sortable.Pass();
-  if (RemedyFor(spelling).empty()) return;
+  if (spelling == Spelling::kOther) term.is_sortable.Pass();
+  if (RemedyFor(spelling).empty()) return spelling;
   term.is_sortable.Fail([&] {
     return "column " + term.name + " has cells such as " + std::string(cell) +
            ", which are text and would be ordered by their bytes; " +
            std::string(RemedyFor(spelling)) + ", or ask for that order with " + term.name + ":text";
   });
+  return spelling;
 }
 
 void RowOrder::Append(Buffer& key, mr::RowCursor& row) const {
@@ -54,8 +54,9 @@ void RowOrder::Append(Buffer& key, mr::RowCursor& row) const {
     key.Append(numeral.empty() ? kText : kNumber);
     const size_t start = key.size();
     if (numeral.empty()) {
-      if (!term.is_text) CheckText(term, row);
+      const bool is_time = !term.is_text && CheckText(term, row) == Spelling::kSortableTime;
       AppendCell(key, row[column]);
+      if (is_time && row[column].find('T') == kPlaceOfT) key.data()[start + kPlaceOfT] = ' ';
       key.Append(kEndOfCells);
     } else {
       AppendNumberOrder(key, numeral);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "jobs/tables/buffer.h"
+#include "jobs/tables/spelling.h"
 
 namespace millrace::tables {
 
@@ -30,7 +31,7 @@ class RowOrder {
     mr::Check is_sortable;  // Fails a file whose cells would be in a misleading order.
   };
 
-  void CheckText(const Term& term, mr::RowCursor& row) const;
+  Spelling CheckText(const Term& term, mr::RowCursor& row) const;
 
   std::vector<Term> terms_;
 };

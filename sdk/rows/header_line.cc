@@ -55,6 +55,11 @@ struct AboveValues {
       ++columns;
       if (!IsMissingWord(row[column])) ++(LooksLikeValue(row[column]) ? values : words);
       has_words_below |= std::ranges::any_of(below, IsWord, cell_of);
+      const std::string place = std::to_string(columns);
+      const auto is_longer = [&](std::string_view cell) { return cell.size() > place.size(); };
+      odd_ordinals +=
+          row[column] == place &&
+          static_cast<size_t>(std::ranges::count_if(below, is_longer, cell_of)) * 2 > below.size();
       const auto has_period = [&](const Cells& other) { return IsPeriod(cell_of(other)); };
       odd_periods +=
           !below.empty() && has_period(row) &&
@@ -66,11 +71,13 @@ struct AboveValues {
   bool is_row() const {
     // One number may look like a year by chance, so another sign of a row outweighs it.
     const bool may_be_periods = odd_periods > 1 || (odd_periods == 1 && values == 1 && !recurs);
-    return columns != 0 && words == 0 && !may_be_periods;
+    const bool may_be_ordinals = odd_ordinals > 2 && odd_ordinals == values;
+    return columns != 0 && words == 0 && !may_be_periods && !may_be_ordinals;
   }
 
   size_t columns = 0, words = 0, values = 0;
-  size_t odd_periods = 0;  // Years or dates above other numbers.
+  size_t odd_periods = 0;   // Years or dates above other numbers.
+  size_t odd_ordinals = 0;  // 1, 2, 3 and so on, as months are headed, above longer numbers.
   bool has_words_below = false;
   bool recurs = false;  // Whether the text of one of its other columns comes again below.
 };
@@ -101,16 +108,19 @@ size_t FirstBelowTitles(const Grid& grid) {
   return first;
 }
 
-// A later line that would be the header if those from `first` on were titles as wide as the table.
+// A later line that would be the header if those from `first` on were titles of several cells.
 std::optional<size_t> RivalHeader(const Grid& grid, size_t first) {
   constexpr size_t kMostWideTitles = 5;
   for (size_t i = first + 1; i <= first + kMostWideTitles && i + 1 < grid.rows.size(); ++i) {
     const Cells& row = grid.rows[i];
     if (row == grid.rows[first]) break;
-    if (AboveValues(grid, i - 1).is_row()) break;  // Below a row, words are a bad record.
+    // Below a row, words are a bad record.
+    if (const AboveValues before(grid, i - 1); before.is_row() && before.values != 0) break;
     const AboveValues above(grid, i);
-    if (above.is_header() && !above.has_words_below && !above.recurs &&
-        row.size() == grid.WidthFrom(i + 1) && CountFilled(row) == row.size()) {
+    const bool has_names =
+        above.odd_periods > 1 || (above.is_header() && CountFilled(row) == row.size());
+    if (has_names && !above.has_words_below && !above.recurs &&
+        row.size() == grid.WidthFrom(i + 1)) {
       return i;
     }
   }
@@ -137,6 +147,13 @@ HeaderLine FindUnnamedHeader(const Grid& grid, const RowsSpec& spec) {
   if (spec.header == true || std::ranges::any_of(spec.columns, is_heading_here) ||
       (spec.first && HasNamesOf(*spec.first, row))) {
     return {first};
+  }
+  // A year that is too large to be a column's number is a name, and shows the header as one does.
+  for (const AskedColumn& column : spec.columns) {
+    if (!IsPeriod(column.text) || std::cmp_less_equal(column.number, grid.WidthFrom(first)))
+      continue;
+    if (const auto header = grid.FindNames({&column.text, 1}); header && !RowAbove(grid, *header))
+      return {header};
   }
   const bool may_be_unknown =
       spec.first ? spec.first->header_is_unknown : spec.allows_unknown_header;

@@ -41,7 +41,21 @@ def test_a_saved_form_gives_the_answer_of_the_clean_one(cluster, form):
     assert run(cluster, "group a --by K --sum v --format csv", {"a": SAVED[form]}).stdout == TOTALS
 
 
+TIMES = "t\n2026-03-01T09:30:00Z\n2026-03-01 11:00:00Z\n2026-03-01T14:15:00Z\n"
+YEARS = '"Source","X",\n\n"Date","2026-01-01",\n\n"Name","Code","2023","2024",\n'
+YEARS += '"Norway","NO","5","7",\n"Poland","PL","30","2",\n'
 ANSWERS = [
+    ("sort a --order t", TIMES, TIMES),
+    ("group a --count --where 't>=2026-03-01 12:00'", TIMES, "count\n1\n"),
+    ("group a --count --where 't>2026-03-01T10:00'", TIMES, "count\n2\n"),
+    ("group a --count --where 't>2026-02' --where t!=NA", "t\n2026-03\nNA\n", "count\n1\n"),
+    ("group a --sum 2024", YEARS, "sum_2024\n9\n"),
+    ("group a --sum 2", "a,1,2,3\nb,4,5,6\n", "5\n"),
+    (
+        "sort a --order v",
+        "v\n10.0.1904\n01-02-0304\nMarket 12\n",
+        "v\n01-02-0304\n10.0.1904\nMarket 12\n",
+    ),
     ("select a", "Sales,,\nMade,2026-01-01,\n,,\nk,v,w\na,1,2\n", "k,v,w\na,1,2\n"),
     ("select a", "Sales\nMade,2026-01-01\nk,v,w\na,1,2\n", "k,v,w\na,1,2\n"),
     ("group a --sum '# of items'", "# of items,k\n1,a\n", "sum_# of items\n1\n"),
@@ -125,7 +139,11 @@ REFUSALS = {
     "two wide titles": ("group a --count", "A,B\nC,D\nk,v\na,1\nb,2\nc,3\nd,4\n", ["tail -n +3"]),
     "two patterns": (BY_K + " --where 'k~a and v>0'", "k,v\na,1\n", ["one --where for each"]),
     "text against numbers": (BY_K + " --where 'k>10k'", "k\n9\n20000\n", ["plain number"]),
-    "date against numbers": (BY_K + " --where 'k>2026-01-01'", "k\n20250101\n", ["are numbers"]),
+    "date against numbers": (BY_K + " --where 'k>2026-01-01'", "k\n20250101\n", ["line 2"]),
+    "word among dates": (BY_K + " --where 'k>2026-01-01'", "k\n2026-03-01\nN/A\n", ["line 3"]),
+    "year against dates": (BY_K + " --where 'k>=2026'", "k\n2026-03-01\n", ["spell that as"]),
+    "titles above years": ("group a --count", YEARS, ["tail -n +5"]),
+    "header of months": ("group a --sum 2", "k,1,2,3\na,50,70,10\nb,30,20,10\n", ["--header"]),
     "other date": (BY_K + " --where 'k>2026-01-01'", "k\n2026-02-01\n3/1/2025\n", ["line 3"]),
     "other date mark": (BY_K + " --where 'k>2026-06'", "k\n2026/02/01\n", ["line 2", "2026-06"]),
     "joined date": ("join a a --on k --where 'v_right>2026-01'", "k,v\na,3/1/2025\n", ["line 2"]),
@@ -179,6 +197,8 @@ def test_warnings(cluster, text, warning):
 
 UNSORTABLE = [
     *("$5", "-$1.50", "9%", "1,50 €", "12/01/2024", "1-2-24", "01.12.2024 10:00", "2024/1/5"),
+    *("+5.2%", "R$ 100", "USD 20", "(500.00)", "1.2 GB", "95ms", "9am", "01.03.26", "03/2026"),
+    *("Dec 2025", "Jan-26", "01MAR2026", "2nd February 2026", "September 3rd, 2026"),
     *("2024-1-15", "5 March 2024", "Mar 5, 2024", "10/Oct/2000:13:55:36 -0700", "05-MAR-24"),
     *("Tue, 5 Mar 2024 10:00:00 GMT", "9:05", "09:05 PM", "2024-01-05 9:05", "2024-01-05 09:05 PM"),
 ]  # fmt: skip
