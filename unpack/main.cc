@@ -67,7 +67,7 @@ class Unpacker {
     if (layer == kMaxLayers) {
       FailJob(name + " is packed more than " + std::to_string(kMaxLayers) + " times; unpack it");
     }
-    const bool has_suffix = HasSuffix(suffixes, packing->suffix) && !packing->suffix.empty();
+    const bool has_suffix = !packing->suffix.empty() && HasSuffix(suffixes, packing->suffix);
     suffixes = has_suffix ? suffixes.substr(0, suffixes.size() - packing->suffix.size()) : "";
 
     if (packing->kind == Packing::kCoder) {

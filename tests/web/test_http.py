@@ -155,6 +155,7 @@ def test_an_old_job_is_listed_for_as_long_as_it_lives(make_cluster):
     [worker] = site.api("workers")
     assert own.mrctl.json("workers")[0]["address"] == worker["address"]
     assert (worker["slots"], worker["memory_bytes"]) == (2, 512 << 20)
+    own.mrctl("wait", ids[0])  # A worker that is stopped stays for as long as a job needs it.
 
 
 def test_a_port_in_use_is_refused(mrctl, site):
