@@ -7,7 +7,8 @@ add_library(engine STATIC
   input/stored_file.cc input/text_check.cc input/unpacker_process.cc
   output/part_files.cc
   sort/buckets.cc sort/checksum.cc sort/entry_sort.cc sort/groups.cc sort/merge.cc
-  sort/partitioner.cc sort/reduction.cc sort/run_reader.cc sort/run_writer.cc sort/sort_buffer.cc
+  sort/partitioner.cc sort/reduction.cc sort/run_reader.cc sort/run_readers.cc
+  sort/run_writer.cc sort/sort_buffer.cc
   tasks/attempt.cc tasks/describe.cc tasks/map.cc tasks/plan.cc tasks/record_blame.cc
   tasks/reduce.cc tasks/sample.cc tasks/survey.cc)
 target_include_directories(engine PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -12,7 +12,6 @@ BucketCollector::BucketCollector(const Partitioner& partitioner, size_t capacity
     : WindowCollector(max_record_bytes),
       partitioner_(partitioner),
       writer_(writer),
-      capacity_bytes_(capacity_bytes),
       // Small enough that the chunks still open at a spill waste little of the buffer.
       chunk_bytes_(
           std::clamp<size_t>(capacity_bytes / partitioner.all_buckets() / 8, 256, 4 * kKiB)),
@@ -48,7 +47,7 @@ void BucketCollector::Finish() {
 [[gnu::noinline]] void BucketCollector::AddToNewChunk(uint32_t bucket, std::string_view record) {
   Close(bucket);
   const size_t bytes = std::max(chunk_bytes_, record.size());
-  if (used_bytes_ + bytes + mr::internal::kSlack > capacity_bytes_) {
+  if (used_bytes_ + bytes + mr::internal::kSlack > memory_.size()) {
     // It is spilled from where it lies, so that a record of any size needs no room here.
     closed_[bucket].push_back(record);
     return Spill();

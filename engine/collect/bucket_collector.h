@@ -34,7 +34,6 @@ class BucketCollector final : public WindowCollector {
 
   const Partitioner& partitioner_;
   RunWriter& writer_;
-  const size_t capacity_bytes_;
   const size_t chunk_bytes_;
   Pages memory_;
   size_t used_bytes_ = 0;

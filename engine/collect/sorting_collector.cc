@@ -25,6 +25,12 @@ void SortingCollector::Finish() {
   if (!buffer_.empty()) SortingCollector::Relieve(0);
 }
 
+SortBuffer::Stream SortingCollector::SortInPlace() {
+  AdmitEmitted();
+  buffer_.Sort();
+  return buffer_.All();
+}
+
 void SortingCollector::Relieve(size_t /*size*/) {
   buffer_.Sort();
   spill_(buffer_);

@@ -19,6 +19,8 @@ class SortingCollector : public Collector {
                    size_t max_record_bytes, Spill spill);
 
   void Finish() override;
+  // Instead of Finish: gives what it holds, sorted, and does not spill that.
+  SortBuffer::Stream SortInPlace();
 
  protected:
   // Frees some of the buffer, or raises limit_bytes_, on the way to room for `size` bytes.

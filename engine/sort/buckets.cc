@@ -3,20 +3,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/limits.h"
-
 namespace millrace {
 
 BucketBlocks::BucketBlocks(std::vector<StoredRun> runs, const Partitioner& partitioner,
                            size_t memory_bytes)
-    : runs_(std::move(runs)), partitioner_(partitioner), memory_bytes_(memory_bytes) {
+    : runs_(std::move(runs)),
+      partitioner_(partitioner),
+      memory_bytes_(memory_bytes),
+      readers_(runs_) {
   // So that the order of the records does not depend on which map's runs came first.
   std::ranges::stable_sort(runs_, {}, &StoredRun::map);
-  for (const StoredRun& stored : runs_) total_bytes_ += stored.run.length;
-}
-
-double BucketBlocks::fraction_read() const {
-  return static_cast<double>(read_bytes_) / static_cast<double>(total_bytes_ + 1);
 }
 
 BucketBlocks::Block BucketBlocks::Next() {
@@ -30,30 +26,21 @@ BucketBlocks::Block BucketBlocks::Next() {
 }
 
 void BucketBlocks::OpenMoreRuns() {
-  constexpr size_t kBytesBeside = sizeof(RunReader) + sizeof(std::string_view) + sizeof(Place);
+  constexpr size_t kBytesBeside = sizeof(std::string_view) + sizeof(Place);
   const size_t first = opened_;
   size_t bytes = 0;
   for (; opened_ < runs_.size(); ++opened_) {
-    const size_t more = RunReader::BufferBytes(runs_[opened_].run) + kBytesBeside;
+    const size_t more = RunReaders::MemoryFor(runs_[opened_].run) + kBytesBeside;
     if (opened_ != first && bytes + more > memory_bytes_) break;
     bytes += more;
   }
-  buffers_ = Pages(bytes, bytes < kMiB ? Pages::Size::kSmall : Pages::Size::kHuge);
-  readers_.clear();
-  char* buffer = buffers_.data();
-  for (size_t run = first; run < opened_; ++run) {
-    readers_.emplace_back(runs_[run], buffer, files_);
-    buffer += RunReader::BufferBytes(runs_[run].run);
-  }
-  RunReader::PreloadNeighbours(readers_);
-  blocks_.resize(readers_.size());
-  for (size_t reader = 0; reader < readers_.size(); ++reader) Load(reader);
+  blocks_.resize(opened_ - first);
+  readers_.Open(std::span(runs_).subspan(first, blocks_.size()));
+  for (size_t reader = 0; reader < blocks_.size(); ++reader) Load(reader);
 }
 
 void BucketBlocks::Load(size_t reader) {
-  const std::string_view block = blocks_[reader] = readers_[reader].NextBlock();
-  mr::internal::Pulse();
-  read_bytes_ += block.size();
+  const std::string_view block = blocks_[reader] = readers_.NextBlock(reader);
   if (block.empty()) return;
   const RawRecord first = readers_[reader].RecordAt(block.begin(), block.end());
   waiting_.emplace(partitioner_.BucketOf(first.key), reader);
@@ -64,9 +51,7 @@ bool BucketRecords::Refill() {
   starts_[0] = 0;
   if (unread_.records.empty()) {
     // The bucket may go on after the block that holds its first key.
-    if (group_key_.data() != kept_group_key_.view().data()) {
-      group_key_ = kept_group_key_.Assign(group_key_);
-    }
+    group_key_ = kept_group_key_.Keep(group_key_);
     unread_ = blocks_.Next();
     on_block_();
     starts_[0] = unread_.starts_bucket;

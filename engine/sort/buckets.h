@@ -7,10 +7,9 @@
 #include <queue>
 #include <vector>
 
-#include "engine/pages.h"
 #include "engine/sort/partitioner.h"
 #include "engine/sort/record_stream.h"
-#include "engine/sort/run_reader.h"
+#include "engine/sort/run_readers.h"
 #include "mr/internal/ports.h"
 
 namespace millrace {
@@ -29,7 +28,7 @@ class BucketBlocks {
 
   // It lasts until the next call.
   Block Next();
-  double fraction_read() const;
+  double fraction_read() const { return readers_.fraction_read(); }
 
  private:
   using Place = std::pair<uint32_t, size_t>;  // A bucket, and an index in readers_.
@@ -41,14 +40,10 @@ class BucketBlocks {
   const Partitioner& partitioner_;
   const size_t memory_bytes_;
   size_t opened_ = 0;
-  OpenFiles files_;
-  Pages buffers_;
-  std::vector<RunReader> readers_;
+  RunReaders readers_;
   std::vector<std::string_view> blocks_;  // Of each reader.
   std::priority_queue<Place, std::vector<Place>, std::greater<>> waiting_;
   std::optional<Place> given_;
-  uint64_t total_bytes_ = 0;
-  uint64_t read_bytes_ = 0;
 };
 
 // Hands those blocks to job code, with each bucket as a group.

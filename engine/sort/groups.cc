@@ -17,9 +17,7 @@ const uint8_t* GroupFinder::Starts(Batch batch) {
 
 bool GroupedRecords::Refill() {
   // The group may go on after the batch that holds its first key.
-  if (group_key_.data() != kept_group_key_.view().data()) {
-    group_key_ = kept_group_key_.Assign(group_key_);
-  }
+  group_key_ = kept_group_key_.Keep(group_key_);
   const Batch batch = stream_.Next();
   records_ = batch.data();
   position_ = 0;

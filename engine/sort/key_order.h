@@ -95,6 +95,10 @@ class PaddedBytes {
     bytes.copy(memory_.data(), size_);
     return view();
   }
+  // As Assign, for bytes that may be this copy already.
+  std::string_view Keep(std::string_view bytes) {
+    return bytes.data() == memory_.data() ? bytes : Assign(bytes);
+  }
   std::string_view view() const { return {memory_.data(), size_}; }
 
  private:

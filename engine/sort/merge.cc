@@ -34,27 +34,18 @@ size_t MemoryForAll(const std::vector<StoredRun>& runs) {
 }  // namespace
 
 size_t Merge::MemoryFor(const Run& run) {
-  return RunReader::BufferBytes(run) + sizeof(RunReader) + sizeof(Cursor) + sizeof(Rank);
+  return RunReaders::MemoryFor(run) + sizeof(Cursor) + sizeof(Rank);
 }
 
 Merge::Merge(std::vector<StoredRun> runs, const KeyOrder& order)
-    : runs_(std::move(runs)), order_(order), cursors_(runs_.size()), losers_(runs_.size()) {
+    : runs_(std::move(runs)),
+      order_(order),
+      readers_(runs_),
+      cursors_(runs_.size()),
+      losers_(runs_.size()) {
   CHECK(runs_.size() <= kMaxRuns);
-  const size_t bytes = MemoryForAll(runs_);
-  buffers_ = Pages(bytes, bytes < kMiB ? Pages::Size::kSmall : Pages::Size::kHuge);
-  char* buffer = buffers_.data();
-  readers_.reserve(runs_.size());
-  for (const StoredRun& stored : runs_) {
-    readers_.emplace_back(stored, buffer, files_);
-    buffer += RunReader::BufferBytes(stored.run);
-    total_bytes_ += stored.run.length;
-  }
-  RunReader::PreloadNeighbours(readers_);
+  readers_.Open(runs_);
   if (!runs_.empty()) winner_ = Build(1);
-}
-
-double Merge::fraction_read() const {
-  return static_cast<double>(read_bytes_) / static_cast<double>(total_bytes_ + 1);
 }
 
 MR_INLINE inline void Merge::LookAhead(size_t run) {
@@ -76,9 +67,7 @@ MR_INLINE inline Merge::Rank Merge::Advance(size_t run) {
 }
 
 Merge::Rank Merge::LoadBlock(size_t run) {
-  const std::string_view block = readers_[run].NextBlock();
-  mr::internal::Pulse();
-  read_bytes_ += block.size();
+  const std::string_view block = readers_.NextBlock(run);
   cursors_[run] = {nullptr, block.begin(), block.end()};
   if (block.empty()) return ~kRunMask | run;
   LookAhead(run);

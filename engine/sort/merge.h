@@ -4,10 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/pages.h"
 #include "engine/sort/key_order.h"
 #include "engine/sort/record_stream.h"
-#include "engine/sort/run_reader.h"
+#include "engine/sort/run_readers.h"
 
 namespace millrace {
 
@@ -22,7 +21,7 @@ class Merge final : public RecordStream {
   Merge(std::vector<StoredRun> runs, const KeyOrder& order);
 
   Batch Next() override;
-  double fraction_read() const;
+  double fraction_read() const { return readers_.fraction_read(); }
 
  private:
   // Fourteen bytes that order as the key does, as far as they go; then two that say which run it
@@ -47,15 +46,11 @@ class Merge final : public RecordStream {
 
   const std::vector<StoredRun> runs_;
   const KeyOrder order_;
-  OpenFiles files_;
-  Pages buffers_;
-  std::vector<RunReader> readers_;
+  RunReaders readers_;
   std::vector<Cursor> cursors_;
   std::vector<Rank> losers_;
   Rank winner_ = 0;
   bool winner_needs_block_ = false;
-  uint64_t total_bytes_ = 0;
-  uint64_t read_bytes_ = 0;
   std::array<const char*, kBatchRecords> batch_;
 };
 

@@ -21,8 +21,8 @@ Batch SortBuffer::Stream::Next() {
   const size_t count = std::min(entries_.size(), kBatchRecords);
   for (size_t i = 0; i < count; ++i) {
     batch_[i] = base_ + entries_[i].offset();
-    __builtin_prefetch(batch_[i], 0, 2);  // To the second cache, which allows more at once.
-    __builtin_prefetch(batch_[i] + 17, 0, 2);
+    __builtin_prefetch(batch_[i], 0, 2);       // To the second cache, which allows more at once.
+    __builtin_prefetch(batch_[i] + 17, 0, 2);  // The last byte that LoadHead reads of a key.
   }
   entries_ = entries_.subspan(count);
   return {batch_.data(), count};

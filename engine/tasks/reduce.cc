@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <optional>
 
 #include "common/limits.h"
 #include "engine/collect/sorting_collector.h"
@@ -12,7 +11,7 @@
 namespace millrace {
 namespace {
 
-// Sorting more at once would miss the caches so often that a merge costs less.
+// A larger buffer is hardly quicker than spilling and merging, since it misses the caches more.
 constexpr size_t kMostSortBytes = 32 * kMiB;
 
 class MergeWithProgress final : public RecordStream {
@@ -67,22 +66,17 @@ void CombineBuckets(Attempt& attempt, std::vector<StoredRun> runs, Collector& in
 void CombineSortAndReduce(Attempt& attempt, std::vector<StoredRun> runs) {
   const Definition& job = attempt.job();
   RunWriter spills(attempt.task().scratch_dir() + "/combined");
-  bool is_combined = false, is_reduced = false;
   {
     const Partitioner whole(job, 1);
-    const SortingCollector::Spill spill = SpillToRuns(job, spills);
     SortingCollector sorter(job, whole, std::min(attempt.buffer_bytes() / 2, kMostSortBytes),
-                            attempt.max_record_bytes(), [&](const SortBuffer& buffer) {
-                              if (!is_combined || !spills.runs().empty()) return spill(buffer);
-                              SortBuffer::Stream sorted = buffer.All();
-                              ReduceSorted(attempt, sorted);
-                              is_reduced = true;
-                            });
+                            attempt.max_record_bytes(), SpillToRuns(job, spills));
     CombineBuckets(attempt, std::move(runs), sorter);
-    is_combined = true;
+    if (spills.runs().empty()) {
+      SortBuffer::Stream sorted = sorter.SortInPlace();
+      return ReduceSorted(attempt, sorted);
+    }
     sorter.Finish();
   }
-  if (is_reduced) return;
   spills.Flush();
   std::vector<StoredRun> sorted;
   for (const Run& run : spills.runs()) sorted.push_back({spills.path(), run});

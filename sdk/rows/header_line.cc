@@ -109,14 +109,15 @@ size_t FirstBelowTitles(const Grid& grid) {
 }
 
 // A later line that would be the header if those from `first` on were titles of several cells.
-std::optional<size_t> RivalHeader(const Grid& grid, size_t first) {
+// `above` is that of `first`.
+std::optional<size_t> RivalHeader(const Grid& grid, size_t first, AboveValues above) {
   constexpr size_t kMostWideTitles = 5;
   for (size_t i = first + 1; i <= first + kMostWideTitles && i + 1 < grid.rows.size(); ++i) {
     const Cells& row = grid.rows[i];
     if (row == grid.rows[first]) break;
     // Below a row, words are a bad record.
-    if (const AboveValues before(grid, i - 1); before.is_row() && before.values != 0) break;
-    const AboveValues above(grid, i);
+    if (above.is_row() && above.values != 0) break;
+    above = AboveValues(grid, i);
     const bool has_names =
         above.odd_periods > 1 || (above.is_header() && CountFilled(row) == row.size());
     if (has_names && !above.has_words_below && !above.recurs &&
@@ -143,7 +144,6 @@ HeaderLine FindUnnamedHeader(const Grid& grid, const RowsSpec& spec) {
   const auto is_heading_here = [&](const AskedColumn& column) {
     return std::cmp_greater(column.number, row.size()) && !FindHeading(row, column.text).empty();
   };
-  const AboveValues above(grid, first);
   if (spec.header == true || std::ranges::any_of(spec.columns, is_heading_here) ||
       (spec.first && HasNamesOf(*spec.first, row))) {
     return {first};
@@ -157,7 +157,8 @@ HeaderLine FindUnnamedHeader(const Grid& grid, const RowsSpec& spec) {
   }
   const bool may_be_unknown =
       spec.first ? spec.first->header_is_unknown : spec.allows_unknown_header;
-  if (const std::optional<size_t> rival = RivalHeader(grid, first); rival && !may_be_unknown) {
+  const AboveValues above(grid, first);
+  if (const auto rival = may_be_unknown ? std::nullopt : RivalHeader(grid, first, above)) {
     throw Unreadable{"either line " + NumberOf(grid, first) + " (" + ListNames(row) + ") or line " +
                      NumberOf(grid, *rival) + " (" + ListNames(grid.rows[*rival]) +
                      ") could be the header: give --header true for the first, or remove what is " +
