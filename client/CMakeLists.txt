@@ -1,9 +1,12 @@
 set(CMAKE_UNITY_BUILD ON)
 
 add_library(client STATIC
-  child.cc console.cc describe.cc interrupt.cc job_flags.cc job_package.cc job_report.cc json.cc
-  master_client.cc parameter_flags.cc places.cc private_cluster.cc run_job.cc shared_folder.cc
-  table.cc pipes/aligned_table.cc pipes/piped_job.cc pipes/standard_output.cc)
+  cluster/master_client.cc cluster/private_cluster.cc cluster/run_job.cc cluster/shared_folder.cc
+  pipes/aligned_table.cc pipes/piped_job.cc pipes/standard_output.cc
+  process/child.cc process/interrupt.cc
+  report/console.cc report/job_report.cc report/json.cc report/table.cc
+  request/describe.cc request/job_flags.cc request/job_package.cc request/parameter_flags.cc
+  request/places.cc)
 target_link_libraries(client PUBLIC common_rpc proto_control)
 
 add_subdirectory(hadoop)

@@ -4,9 +4,9 @@
 #include <cstdio>
 
 #include "client/commands/commands.h"
-#include "client/console.h"
-#include "client/table.h"
-#include "common/fd.h"
+#include "client/report/console.h"
+#include "client/report/table.h"
+#include "common/system/fd.h"
 #include "common/version.h"
 
 namespace millrace {

@@ -1,5 +1,5 @@
 # What job executables link too: nothing but the standard library.
-add_library(common_base STATIC crash_point.cc fd.cc utf8.cc)
+add_library(common_base STATIC system/crash_point.cc system/fd.cc text/utf8.cc)
 
 if(NOT MILLRACE_PROGRAMS)
   return()
@@ -8,8 +8,9 @@ endif()
 set(CMAKE_UNITY_BUILD ON)
 
 add_library(common STATIC
-  address.cc files.cc flags.cc log.cc machine.cc random.cc sha256.cc status.cc stop.cc task_name.cc
-  text.cc token.cc units.cc version.cc)
+  flags.cc log.cc sha256.cc status.cc version.cc rpc/address.cc rpc/token.cc
+  system/files.cc system/machine.cc system/random.cc system/stop.cc
+  text/task_name.cc text/text.cc text/units.cc)
 target_link_libraries(common PUBLIC common_base millrace_google fmt::fmt PRIVATE spdlog::spdlog CLI11::CLI11)
 set_source_files_properties(version.cc PROPERTIES COMPILE_DEFINITIONS MILLRACE_VERSION="${PROJECT_VERSION}")
 if(NOT MILLRACE_SANITIZE)

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "common/address.h"
+#include "common/rpc/address.h"
 #include "common/status.h"
 
 namespace CLI {

@@ -6,7 +6,7 @@
 #include <array>
 #include <atomic>
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 namespace millrace {
 namespace {

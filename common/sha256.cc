@@ -4,7 +4,7 @@
 #define OPENSSL_API_COMPAT 10101
 #include <openssl/sha.h>
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 namespace millrace {
 

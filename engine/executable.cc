@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <thread>
 
-#include "common/fd.h"
 #include "common/frame.h"
+#include "common/system/fd.h"
 #include "engine/run_task.h"
 
 namespace millrace {

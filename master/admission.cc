@@ -4,9 +4,9 @@
 #include <ctime>
 #include <set>
 
-#include "common/crash_point.h"
 #include "common/log.h"
-#include "common/random.h"
+#include "common/system/crash_point.h"
+#include "common/system/random.h"
 #include "master/folders.h"
 #include "master/input/listing.h"
 #include "master/output/guards.h"

@@ -8,8 +8,8 @@
 
 #include "common/flags.h"
 #include "common/log.h"
-#include "common/stop.h"
-#include "common/text.h"
+#include "common/system/stop.h"
+#include "common/text/text.h"
 #include "master/folders.h"
 #include "master/rpc/services.h"
 #include "master/web/site.h"

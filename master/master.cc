@@ -5,8 +5,8 @@
 #include <ctime>
 #include <thread>
 
-#include "common/crash_point.h"
 #include "common/log.h"
+#include "common/system/crash_point.h"
 #include "master/output/commit.h"
 
 namespace millrace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "common/log.h"
-#include "common/random.h"
+#include "common/system/random.h"
 #include "master/folders.h"
 
 namespace millrace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "common/files.h"
+#include "common/system/files.h"
 
 namespace millrace {
 

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "common/utf8.h"
+#include "common/text/utf8.h"
 #include "mr/internal/quick_split.h"
 
 namespace mr {

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "common/limits.h"
-#include "common/utf8.h"
+#include "common/text/utf8.h"
 
 namespace mr {
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <memory>
 
-#include "common/fd.h"
+#include "common/system/fd.h"
 
 namespace millrace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/units.h"
+#include "common/text/units.h"
 #include "worker/limits.h"
 
 namespace millrace {

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "common/machine.h"
 #include "common/status.h"
+#include "common/system/machine.h"
 
 namespace millrace {
 

@@ -10,9 +10,9 @@
 
 #include "common/flags.h"
 #include "common/log.h"
-#include "common/stop.h"
-#include "common/task_name.h"
-#include "common/text.h"
+#include "common/system/stop.h"
+#include "common/text/task_name.h"
+#include "common/text/text.h"
 #include "worker/limits.h"
 #include "worker/serve.h"
 

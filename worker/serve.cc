@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "common/log.h"
-#include "common/units.h"
+#include "common/text/units.h"
 #include "worker/budget.h"
 #include "worker/limits.h"
 #include "worker/master_link.h"

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "common/log.h"
-#include "common/random.h"
+#include "common/system/random.h"
 #include "worker/supervisor/process_tree.h"
 
 namespace millrace {

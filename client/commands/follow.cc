@@ -2,8 +2,8 @@
 #include <csignal>
 
 #include "client/commands/master_command.h"
-#include "client/interrupt.h"
-#include "client/job_report.h"
+#include "client/process/interrupt.h"
+#include "client/report/job_report.h"
 
 namespace millrace {
 namespace {

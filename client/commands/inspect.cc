@@ -2,10 +2,10 @@
 #include <absl/strings/str_join.h>
 
 #include "client/commands/master_command.h"
-#include "client/job_report.h"
-#include "client/json.h"
-#include "client/table.h"
-#include "common/units.h"
+#include "client/report/job_report.h"
+#include "client/report/json.h"
+#include "client/report/table.h"
+#include "common/text/units.h"
 
 namespace millrace {
 namespace {

@@ -1,9 +1,9 @@
 // What the commands that talk to a standing cluster have in common.
 #pragma once
 
+#include "client/cluster/run_job.h"
 #include "client/commands/commands.h"
-#include "client/console.h"
-#include "client/run_job.h"
+#include "client/report/console.h"
 
 namespace millrace {
 

@@ -6,9 +6,9 @@
 #include <map>
 
 #include "client/commands/commands.h"
-#include "client/console.h"
-#include "client/places.h"
-#include "common/text.h"
+#include "client/report/console.h"
+#include "client/request/places.h"
+#include "common/text/text.h"
 
 namespace millrace {
 namespace {

@@ -1,14 +1,14 @@
 // Runs one task of a job under a debugger, with all that a worker would give it.
 #include <sys/wait.h>
 
+#include "client/cluster/master_client.h"
+#include "client/cluster/private_cluster.h"
 #include "client/commands/commands.h"
-#include "client/console.h"
-#include "client/interrupt.h"
-#include "client/job_flags.h"
-#include "client/job_report.h"
-#include "client/master_client.h"
-#include "client/private_cluster.h"
-#include "common/task_name.h"
+#include "client/process/interrupt.h"
+#include "client/report/console.h"
+#include "client/report/job_report.h"
+#include "client/request/job_flags.h"
+#include "common/text/task_name.h"
 
 namespace millrace {
 namespace {

@@ -1,7 +1,7 @@
 // The commands that start a job.
+#include "client/cluster/run_job.h"
 #include "client/commands/commands.h"
-#include "client/job_flags.h"
-#include "client/run_job.h"
+#include "client/request/job_flags.h"
 
 namespace millrace {
 namespace {

@@ -1,13 +1,13 @@
 // mrctl stream, which stands in for `hadoop jar hadoop-streaming.jar`.
 #include <algorithm>
 
+#include "client/cluster/run_job.h"
 #include "client/commands/commands.h"
-#include "client/console.h"
 #include "client/hadoop/ship.h"
-#include "client/job_flags.h"
-#include "client/run_job.h"
-#include "common/text.h"
-#include "common/units.h"
+#include "client/report/console.h"
+#include "client/request/job_flags.h"
+#include "common/text/text.h"
+#include "common/text/units.h"
 
 namespace millrace {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "common/flags.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 namespace millrace::hadoop {
 namespace {

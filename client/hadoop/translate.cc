@@ -8,7 +8,7 @@
 #include "client/hadoop/configuration.h"
 #include "common/flags.h"
 #include "common/limits.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 namespace millrace::hadoop {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "client/hadoop/arguments.h"
-#include "client/job_request.h"
+#include "client/request/job_request.h"
 
 namespace millrace::hadoop {
 

@@ -6,8 +6,8 @@
 #include <cwchar>
 #include <utility>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/text/text.h"
+#include "common/text/utf8.h"
 
 namespace millrace {
 

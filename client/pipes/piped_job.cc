@@ -3,10 +3,10 @@
 #include <absl/strings/str_replace.h>
 #include <fcntl.h>
 
-#include "client/child.h"
-#include "client/console.h"
 #include "client/pipes/aligned_table.h"
 #include "client/pipes/standard_output.h"
+#include "client/process/child.h"
+#include "client/report/console.h"
 #include "common/limits.h"
 
 namespace millrace {

@@ -6,7 +6,7 @@
 #include <stop_token>
 #include <string>
 
-#include "client/master_client.h"
+#include "client/cluster/master_client.h"
 
 namespace millrace {
 

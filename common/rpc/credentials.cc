@@ -1,6 +1,6 @@
 #include "common/rpc/credentials.h"
 
-#include "common/files.h"
+#include "common/system/files.h"
 
 namespace millrace {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "common/flags.h"
+#include "common/rpc/token.h"
 #include "common/status.h"
-#include "common/token.h"
 
 namespace millrace {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "common/address.h"
+#include "common/rpc/address.h"
 #include "common/rpc/credentials.h"
 #include "common/status.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "common/crash_point.h"
 #include "common/limits.h"
+#include "common/system/crash_point.h"
 
 namespace millrace {
 

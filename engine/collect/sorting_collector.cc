@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/crash_point.h"
 #include "common/limits.h"
+#include "common/system/crash_point.h"
 
 namespace millrace {
 namespace {

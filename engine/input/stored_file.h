@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "common/fd.h"
+#include "common/system/fd.h"
 #include "engine/input/byte_source.h"
 
 namespace millrace {

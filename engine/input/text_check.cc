@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "common/utf8.h"
+#include "common/text/utf8.h"
 #include "engine/compression.h"
 #include "engine/failure.h"
 

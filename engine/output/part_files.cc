@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "common/crash_point.h"
 #include "common/limits.h"
+#include "common/system/crash_point.h"
 #include "engine/failure.h"
 #include "engine/input/packing.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/fd.h"
+#include "common/system/fd.h"
 #include "engine/compression.h"
 #include "mr/internal/ports.h"
 

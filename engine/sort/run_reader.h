@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/fd.h"
+#include "common/system/fd.h"
 #include "engine/sort/run.h"
 #include "mr/internal/record.h"
 

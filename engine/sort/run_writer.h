@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/fd.h"
+#include "common/system/fd.h"
 #include "engine/pages.h"
 #include "engine/sort/record_stream.h"
 #include "engine/sort/run.h"

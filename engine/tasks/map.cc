@@ -2,8 +2,8 @@
 #include <cstdio>
 #include <optional>
 
-#include "common/crash_point.h"
 #include "common/limits.h"
+#include "common/system/crash_point.h"
 #include "engine/collect/bucket_collector.h"
 #include "engine/collect/cutoff_collector.h"
 #include "engine/collect/folding_collector.h"

@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "jobs/stream/java_text.h"
+#include "jobs/stream/keys/java_text.h"
 
 namespace millrace::stream {
 namespace {

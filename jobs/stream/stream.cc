@@ -7,10 +7,10 @@
 
 #include "jobs/lib/option_text.h"
 #include "jobs/stream/aggregate.h"
-#include "jobs/stream/command.h"
-#include "jobs/stream/line_buffer.h"
-#include "jobs/stream/shuffle.h"
-#include "jobs/stream/side_files.h"
+#include "jobs/stream/command/command.h"
+#include "jobs/stream/command/line_buffer.h"
+#include "jobs/stream/command/side_files.h"
+#include "jobs/stream/keys/shuffle.h"
 
 namespace millrace::stream {
 namespace {

@@ -3,7 +3,7 @@
 // take a tagged character wherever it took a plain one. RE2's \b then sees only the tags.
 #include "jobs/text/line_pattern.h"
 
-#include "common/utf8.h"
+#include "common/text/utf8.h"
 
 namespace millrace {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/files.h"
+#include "common/system/files.h"
 
 namespace millrace {
 

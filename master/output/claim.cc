@@ -6,9 +6,9 @@
 #include <charconv>
 #include <climits>
 
-#include "common/crash_point.h"
 #include "common/sha256.h"
-#include "common/text.h"
+#include "common/system/crash_point.h"
+#include "common/text/text.h"
 #include "master/folders.h"
 
 namespace millrace {

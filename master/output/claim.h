@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "common/files.h"
+#include "common/system/files.h"
 
 namespace millrace {
 

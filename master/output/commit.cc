@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-#include "common/crash_point.h"
+#include "common/system/crash_point.h"
 #include "master/folders.h"
 #include "master/output/claim.h"
 #include "master/output/guards.h"

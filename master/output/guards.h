@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "common/files.h"
+#include "common/system/files.h"
 #include "master/scheduler/records.h"
 
 namespace millrace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "master/scheduler/job.h"
 
 namespace millrace {

@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "common/task_name.h"
+#include "common/text/task_name.h"
 #include "master/scheduler/splits.h"
 #include "proto/orders.pb.h"
 

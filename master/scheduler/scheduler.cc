@@ -2,7 +2,7 @@
 #include "master/scheduler/scheduler.h"
 
 #include "common/check.h"
-#include "common/units.h"
+#include "common/text/units.h"
 #include "master/limits.h"
 
 namespace millrace {

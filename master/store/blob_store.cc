@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "common/limits.h"
-#include "common/random.h"
 #include "common/sha256.h"
-#include "common/units.h"
+#include "common/system/random.h"
+#include "common/text/units.h"
 #include "master/folders.h"
 
 namespace millrace {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "common/files.h"
+#include "common/system/files.h"
 #include "proto/job.pb.h"
 
 namespace millrace {

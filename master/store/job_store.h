@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "common/files.h"
+#include "common/system/files.h"
 #include "master/limits.h"
 #include "master/scheduler/records.h"
 #include "master/store/database.h"

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "common/json.h"
 #include "common/log.h"
+#include "common/text/json.h"
 #include "master/web/parts.h"
 
 namespace millrace {

@@ -4,9 +4,9 @@
 
 #include <thread>
 
-#include "common/json.h"
 #include "common/log.h"
 #include "common/sha256.h"
+#include "common/text/json.h"
 #include "master/web/api.h"
 #include "master/web/assets.h"
 #include "master/web/metrics.h"

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "common/address.h"
+#include "common/rpc/address.h"
 #include "common/rpc/credentials.h"
 #include "master/master.h"
 #include "proto/control.pb.h"

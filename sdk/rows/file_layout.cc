@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "common/limits.h"
-#include "common/utf8.h"
+#include "common/text/utf8.h"
 #include "engine/failure.h"
 #include "sdk/rows/dialect.h"
 #include "sdk/rows/header_line.h"

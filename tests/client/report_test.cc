@@ -1,9 +1,9 @@
 // What mrctl says of a job's status.
 #include <gtest/gtest.h>
 
-#include "client/job_report.h"
-#include "client/json.h"
-#include "client/table.h"
+#include "client/report/job_report.h"
+#include "client/report/json.h"
+#include "client/report/table.h"
 
 namespace millrace {
 namespace {

@@ -1,8 +1,8 @@
 // From a command line to a request, and to the private cluster that runs it.
 #include <gtest/gtest.h>
 
-#include "client/job_flags.h"
-#include "client/private_cluster.h"
+#include "client/cluster/private_cluster.h"
+#include "client/request/job_flags.h"
 #include "common/limits.h"
 
 namespace millrace {

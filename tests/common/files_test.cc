@@ -1,14 +1,14 @@
 // What reads and writes real files: the helpers, the stored token and a container's limits.
-#include "common/files.h"
+#include "common/system/files.h"
 
 #include <gtest/gtest.h>
 
 #include <cstdlib>
 
 #include "common/limits.h"
-#include "common/machine.h"
-#include "common/random.h"
-#include "common/token.h"
+#include "common/rpc/token.h"
+#include "common/system/machine.h"
+#include "common/system/random.h"
 
 namespace millrace {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <cstdlib>
 
-#include "common/address.h"
 #include "common/flags.h"
 #include "common/limits.h"
-#include "common/task_name.h"
-#include "common/units.h"
+#include "common/rpc/address.h"
+#include "common/text/task_name.h"
+#include "common/text/units.h"
 
 namespace millrace {
 namespace {

@@ -1,4 +1,4 @@
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <absl/strings/escaping.h>
 #include <gtest/gtest.h>
@@ -7,9 +7,9 @@
 #include <cstdio>
 #include <random>
 
-#include "common/fd.h"
 #include "common/frame.h"
 #include "common/sha256.h"
+#include "common/system/fd.h"
 
 namespace millrace {
 namespace {

@@ -9,8 +9,8 @@
 #include "jobs/lib/option_text.h"
 #include "jobs/lib/ordered_bytes.h"
 #include "jobs/sort/line_order.h"
-#include "jobs/stream/java_text.h"
-#include "jobs/stream/key_order.h"
+#include "jobs/stream/keys/java_text.h"
+#include "jobs/stream/keys/key_order.h"
 
 namespace millrace {
 namespace {

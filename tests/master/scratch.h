@@ -6,8 +6,8 @@
 
 #include <map>
 
-#include "common/files.h"
-#include "common/random.h"
+#include "common/system/files.h"
+#include "common/system/random.h"
 #include "master/folders.h"
 
 #define ASSERT_OK(...) ASSERT_EQ((__VA_ARGS__), absl::OkStatus())

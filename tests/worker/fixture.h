@@ -6,7 +6,7 @@
 #include <chrono>
 #include <thread>
 
-#include "common/random.h"
+#include "common/system/random.h"
 #include "worker/disk/work_folder.h"
 
 namespace millrace {

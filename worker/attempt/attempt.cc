@@ -2,8 +2,8 @@
 
 #include <condition_variable>
 
-#include "common/crash_point.h"
-#include "common/task_name.h"
+#include "common/system/crash_point.h"
+#include "common/text/task_name.h"
 #include "worker/attempt/judge.h"
 #include "worker/limits.h"
 

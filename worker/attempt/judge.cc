@@ -5,7 +5,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "common/units.h"
+#include "common/text/units.h"
 #include "worker/limits.h"
 
 namespace millrace {

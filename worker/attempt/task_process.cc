@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "common/frame.h"
-#include "common/token.h"
+#include "common/rpc/token.h"
 #include "worker/limits.h"
 
 namespace millrace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <stop_token>
 
-#include "common/files.h"
+#include "common/system/files.h"
 #include "proto/task.pb.h"
 #include "worker/attempt/bounded_log.h"
 #include "worker/supervisor/contract.h"

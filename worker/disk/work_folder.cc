@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/log.h"
-#include "common/random.h"
+#include "common/system/random.h"
 
 namespace millrace {
 namespace {

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <thread>
 
-#include "common/files.h"
+#include "common/system/files.h"
 
 namespace millrace {
 

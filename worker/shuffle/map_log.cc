@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "common/address.h"
 #include "common/limits.h"
+#include "common/rpc/address.h"
 
 namespace millrace {
 

@@ -6,7 +6,7 @@
 #include <climits>
 #include <span>
 
-#include "common/crash_point.h"
+#include "common/system/crash_point.h"
 
 namespace millrace {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <atomic>
 
-#include "common/crash_point.h"
 #include "common/limits.h"
 #include "common/rpc/paced.h"
+#include "common/system/crash_point.h"
 #include "proto/shuffle.grpc.pb.h"
 
 namespace millrace {

@@ -15,8 +15,8 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "common/fd.h"
 #include "common/limits.h"
+#include "common/system/fd.h"
 #include "worker/supervisor/contract.h"
 #include "worker/supervisor/process_tree.h"
 

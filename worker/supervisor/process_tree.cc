@@ -8,8 +8,8 @@
 #include <memory>
 #include <string>
 
-#include "common/fd.h"
 #include "common/limits.h"
+#include "common/system/fd.h"
 
 namespace millrace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "common/utf8.h"
+#include "common/text/utf8.h"
 #include "sdk/table/cells/cursor.h"
 
 namespace mr::internal {

@@ -1,6 +1,6 @@
 #include "sdk/table/layout/layout.h"
 
-#include "common/utf8.h"
+#include "common/text/utf8.h"
 #include "sdk/table/layout/head.h"
 #include "sdk/table/layout/header.h"
 

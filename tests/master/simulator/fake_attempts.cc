@@ -1,5 +1,5 @@
 // What a simulated worker does for jobs.
-#include "common/text.h"
+#include "common/text/text.h"
 #include "tests/master/simulator/fake_worker.h"
 
 namespace millrace::simulator {
