@@ -258,11 +258,11 @@ void Master::Act(Effects& effects) {
       if (outbox == outboxes_.end()) continue;
       order.message ? outbox->second->Push(std::move(order.message)) : outbox->second->Close();
     }
-    for (Chore& chore : effects.chores) {
-      AdmittedJob& job = live_jobs_.at(chore.job_id).admitted;
+    for (CommitStep& step : effects.commit_steps) {
+      AdmittedJob& job = live_jobs_.at(step.job_id).admitted;
       UniqueFd claim_lock;
-      if (chore.kind == Chore::Kind::kRelease) claim_lock = std::move(job.claim_lock);
-      std::thread(&Master::DoChore, this, std::move(chore), job.spec, std::move(claim_lock))
+      if (step.kind == CommitStep::Kind::kRelease) claim_lock = std::move(job.claim_lock);
+      std::thread(&Master::DoCommitStep, this, std::move(step), job.spec, std::move(claim_lock))
           .detach();
     }
   }
@@ -288,15 +288,15 @@ void Master::NoteEnd(const proto::JobStatus& verdict) {
   jobs_changed_.notify_all();
 }
 
-void Master::DoChore(const Chore& chore, const std::shared_ptr<const JobSpec>& job,
-                     UniqueFd claim_lock) {
-  absl::Status status = chore.kind == Chore::Kind::kGather ? GatherOutput(*job, chore.parts)
-                        : chore.kind == Chore::Kind::kPublish
-                            ? PublishOutput(*job, chore.parts, chore.is_resumed)
+void Master::DoCommitStep(const CommitStep& step, const std::shared_ptr<const JobSpec>& job,
+                          UniqueFd claim_lock) {
+  absl::Status status = step.kind == CommitStep::Kind::kGather ? GatherOutput(*job, step.parts)
+                        : step.kind == CommitStep::Kind::kPublish
+                            ? PublishOutput(*job, step.parts, step.is_resumed)
                             : Claim(job->output, job->id).Release(std::move(claim_lock));
   std::optional<std::vector<uint32_t>> lost;
-  if (chore.kind == Chore::Kind::kGather && absl::IsDataLoss(status)) {
-    absl::StatusOr<std::vector<uint32_t>> undone = UndoGather(*job, chore.parts);
+  if (step.kind == CommitStep::Kind::kGather && absl::IsDataLoss(status)) {
+    absl::StatusOr<std::vector<uint32_t>> undone = UndoGather(*job, step.parts);
     if (undone.ok()) {
       lost = *std::move(undone);
     } else {
@@ -308,7 +308,7 @@ void Master::DoChore(const Chore& chore, const std::shared_ptr<const JobSpec>& j
   if (lost) {
     scheduler_.PartsLost(job->id, *lost, Message(status), Now());
   } else {
-    scheduler_.ChoreDone(job->id, chore.kind, status, Now());
+    scheduler_.CommitStepDone(job->id, step.kind, status, Now());
   }
   WakeIfNeeded();
 }

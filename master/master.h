@@ -80,7 +80,8 @@ class Master {
   void Store(const std::vector<Record>& records);
   void Act(Effects& effects);
   void NoteEnd(const proto::JobStatus& verdict);
-  void DoChore(const Chore& chore, const std::shared_ptr<const JobSpec>& job, UniqueFd claim_lock);
+  void DoCommitStep(const CommitStep& step, const std::shared_ptr<const JobSpec>& job,
+                    UniqueFd claim_lock);
 
   const MasterOptions options_;
   const Claimant claimant_;

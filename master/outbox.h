@@ -16,16 +16,16 @@ namespace millrace {
 // Any thread may call. It grows only until the scheduler gives the worker up, which closes it.
 class Outbox {
  public:
-  using Letter = std::shared_ptr<const proto::MasterMessage>;
+  using SharedMessage = std::shared_ptr<const proto::MasterMessage>;
 
   // The first Close calls `on_close`, and no Close returns before that has.
   Outbox(std::chrono::milliseconds heartbeat, std::function<void()> on_close)
       : heartbeat_(heartbeat), on_close_(std::move(on_close)) {}
 
-  void Push(Letter letter) {
+  void Push(SharedMessage message) {
     {
       const std::lock_guard lock(mutex_);
-      letters_.push_back(std::move(letter));
+      messages_.push_back(std::move(message));
     }
     changed_.notify_one();
   }
@@ -36,19 +36,19 @@ class Outbox {
     changed_.notify_one();
   }
 
-  // Waits for letters and takes them all; none means that it is closed. After the first letter,
+  // Waits for messages and takes them all; none means that it is closed. After the first message,
   // which is the Welcome, a silence yields a heartbeat.
-  std::deque<Letter> Take() {
+  std::deque<SharedMessage> Take() {
     std::unique_lock lock(mutex_);
-    const auto has_news = [&] { return closed_ || !letters_.empty(); };
+    const auto has_news = [&] { return closed_ || !messages_.empty(); };
     if (!std::exchange(started_, true)) changed_.wait(lock, has_news);
     if (!changed_.wait_for(lock, heartbeat_, has_news)) {
       const auto heartbeat = std::make_shared<proto::MasterMessage>();
       heartbeat->mutable_heartbeat();
       return {heartbeat};
     }
-    if (closed_) letters_.clear();
-    return std::exchange(letters_, {});
+    if (closed_) messages_.clear();
+    return std::exchange(messages_, {});
   }
 
  private:
@@ -57,7 +57,7 @@ class Outbox {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Letter> letters_;
+  std::deque<SharedMessage> messages_;
   bool started_ = false;
   bool closed_ = false;
 };

@@ -17,7 +17,7 @@ struct Totals {
   void Add(const Record& record) {
     const auto* attempt = std::get_if<AttemptRecord>(&record);
     if (attempt != nullptr && attempt->outcome != Outcome::kRunning) {
-      Attempts& stage = attempts.at(static_cast<size_t>(attempt->task.step));
+      Attempts& stage = attempts.at(static_cast<size_t>(attempt->task.stage));
       ++stage.by_outcome.at(static_cast<size_t>(attempt->outcome));
       stage.backups += attempt->backup ? 1 : 0;
       stage.seconds += std::chrono::duration<double>(attempt->ended - attempt->started).count();
@@ -29,7 +29,7 @@ struct Totals {
     }
   }
 
-  std::array<Attempts, kStepNames.size()> attempts = {};  // By Step.
+  std::array<Attempts, kStageNames.size()> attempts = {};  // By StageKind.
   std::array<uint64_t, proto::JobState_ARRAYSIZE> jobs = {};
   double job_seconds = 0;
   bool store_writable = true;  // Now.

@@ -12,7 +12,7 @@ endif()
 # All that needs no network.
 add_library(worker_core STATIC
   addresses.cc budget.cc worker.cc
-  attempt/attempt.cc attempt/bounded_log.cc attempt/judge.cc attempt/task_process.cc
+  attempt/attempt_runner.cc attempt/bounded_log.cc attempt/judge.cc attempt/task_process.cc
   disk/blob_cache.cc disk/work_folder.cc
   shuffle/fetch_plan.cc shuffle/fetcher.cc shuffle/map_log.cc shuffle/run_receiver.cc
   shuffle/run_sender.cc shuffle/run_store.cc)

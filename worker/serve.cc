@@ -89,9 +89,9 @@ absl::Status ServeAsWorker(const WorkerOptions& options, const std::stop_token& 
   Fetcher fetcher(**folder, budget.fetch_calls, std::bind_front(&ShuffleClient::Fetch, &client));
   MasterLink link(options.master, credentials);
   BlobCache blobs(**folder, kBlobCacheBytes, std::bind_front(&MasterLink::Download, &link));
-  const Workshop workshop = {
+  const WorkerServices services = {
       **folder, blobs, runs, fetcher, supervisor, unpacker, budget.task_bytes, options.held_task};
-  Worker worker(workshop, MakeHello(addresses.advertise, budget));
+  Worker worker(services, MakeHello(addresses.advertise, budget));
 
   LogInfo("serving runs at {}; slots: {}, with {} each; files in {}",
           addresses.advertise.ToString(), budget.slots, FormatSize(budget.task_bytes),

@@ -14,8 +14,8 @@ constexpr int kMapsPerHoldingsPage = 10'000;
 
 }  // namespace
 
-Worker::Worker(const Workshop& workshop, proto::Hello hello)
-    : workshop_(workshop), hello_(std::move(hello)) {
+Worker::Worker(const WorkerServices& services, proto::Hello hello)
+    : services_(services), hello_(std::move(hello)) {
   hello_.set_worker_id(RandomHex(kIdentityDigits));
 }
 
@@ -49,8 +49,8 @@ std::optional<proto::WorkerMessage> Worker::NextMessage(Clock::time_point deadli
 proto::WorkerMessage Worker::Heartbeat() const {
   proto::WorkerMessage message;
   proto::WorkerHeartbeat& heartbeat = *message.mutable_heartbeat();
-  heartbeat.set_disk_used_bytes(workshop_.folder.used_bytes());
-  heartbeat.set_disk_free_bytes(workshop_.folder.FreeBytes());
+  heartbeat.set_disk_used_bytes(services_.folder.used_bytes());
+  heartbeat.set_disk_free_bytes(services_.folder.FreeBytes());
   {
     const std::lock_guard lock(mutex_);
     for (const auto& [key, slot] : slots_) {
@@ -63,11 +63,11 @@ proto::WorkerMessage Worker::Heartbeat() const {
 }
 
 void Worker::Obey(proto::MasterMessage order) {
-  if (order.has_finished_maps()) return workshop_.fetcher.AddMaps(order.finished_maps());
-  if (order.has_prefetch()) return workshop_.fetcher.Expect(order.prefetch());
+  if (order.has_finished_maps()) return services_.fetcher.AddMaps(order.finished_maps());
+  if (order.has_prefetch()) return services_.fetcher.Expect(order.prefetch());
   if (order.has_discard_runs()) {
     const proto::DiscardRuns& discard = order.discard_runs();
-    return workshop_.runs.Discard(discard.job_id(), discard.below_partition());
+    return services_.runs.Discard(discard.job_id(), discard.below_partition());
   }
 
   const std::lock_guard lock(mutex_);
@@ -104,7 +104,7 @@ void Worker::Drain() {
 }
 
 void Worker::EndSilentFetches(std::chrono::milliseconds silence) {
-  workshop_.fetcher.EndSilentCalls(silence);
+  services_.fetcher.EndSilentCalls(silence);
 }
 
 std::string Worker::id() const {
@@ -149,13 +149,13 @@ void Worker::OpenJob(proto::OpenJob order) {
   const std::string job_id = order.job_id();
   if (jobs_.contains(job_id)) return;
   const auto job = std::make_shared<OpenedJob>();
-  job->executable = workshop_.blobs.Hold(order.executable());
+  job->executable = services_.blobs.Hold(order.executable());
   for (const proto::SideFile& file : order.files()) {
-    job->files.push_back(workshop_.blobs.Hold(file.blob()));
+    job->files.push_back(services_.blobs.Hold(file.blob()));
   }
-  job->runs = workshop_.runs.Open(job_id);
+  job->runs = services_.runs.Open(job_id);
   job->order = std::move(order);
-  workshop_.fetcher.Open(job_id, hello_.worker_id());
+  services_.fetcher.Open(job_id, hello_.worker_id());
   jobs_[job_id].opened = job;
 }
 
@@ -163,10 +163,10 @@ void Worker::CloseJob(const std::string& job_id) {
   for (auto& [key, slot] : slots_) {
     if (key.first == job_id) slot.thread.request_stop();
   }
-  workshop_.fetcher.Close(job_id);
-  workshop_.runs.Close(job_id);
+  services_.fetcher.Close(job_id);
+  services_.runs.Close(job_id);
   jobs_.erase(job_id);
-  workshop_.blobs.Trim();
+  services_.blobs.Trim();
 }
 
 void Worker::Start(proto::StartAttempt order) {
@@ -183,13 +183,13 @@ void Worker::Start(proto::StartAttempt order) {
     return;
   }
   if (task.has_map()) task.set_cut_points(job->second.cut_points);
-  slot.attempt = std::make_unique<Attempt>(workshop_, job->second.opened, std::move(task));
+  slot.attempt = std::make_unique<AttemptRunner>(services_, job->second.opened, std::move(task));
   slot.thread = std::jthread([this, attempt = slot.attempt.get()](const std::stop_token& stop) {
     OnEnded(attempt->Run(stop));
   });
 }
 
-void Worker::OnEnded(Attempt::Ending ending) {
+void Worker::OnEnded(AttemptRunner::Ending ending) {
   const proto::AttemptEnded& ended = ending.ended;
   if (ended.has_failure() || ending.lost) {
     const std::string& why = ending.lost ? ending.lost->why() : ended.failure().message();
@@ -197,7 +197,7 @@ void Worker::OnEnded(Attempt::Ending ending) {
                why.substr(0, why.find('\n')));
   }
   const std::lock_guard lock(mutex_);
-  if (!jobs_.contains(ended.job_id())) workshop_.blobs.Trim();
+  if (!jobs_.contains(ended.job_id())) services_.blobs.Trim();
   const auto slot = slots_.find({ended.job_id(), ended.attempt_id()});
   if (slot == slots_.end()) return;
   if (ending.lost) *Post().mutable_runs_lost() = *std::move(ending.lost);

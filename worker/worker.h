@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "proto/orders.pb.h"
-#include "worker/attempt/attempt.h"
+#include "worker/attempt/attempt_runner.h"
 
 namespace millrace {
 
@@ -18,8 +18,8 @@ class Worker {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // Gives `hello` a new identity. `workshop` must outlive it.
-  Worker(const Workshop& workshop, proto::Hello hello);
+  // Gives `hello` a new identity. `services` must outlive it.
+  Worker(const WorkerServices& services, proto::Hello hello);
   ~Worker();
 
   // Replaces what waits to be sent by all that a new stream must start with.
@@ -49,7 +49,7 @@ class Worker {
   };
   // Lasts until the master acknowledges the attempt's end.
   struct Slot {
-    std::unique_ptr<Attempt> attempt;
+    std::unique_ptr<AttemptRunner> attempt;
     std::optional<proto::AttemptEnded> ended;
     std::jthread thread;
   };
@@ -61,9 +61,9 @@ class Worker {
   void CloseJob(const std::string& job_id);
   void Start(proto::StartAttempt order);
 
-  void OnEnded(Attempt::Ending ending);
+  void OnEnded(AttemptRunner::Ending ending);
 
-  const Workshop& workshop_;
+  const WorkerServices& services_;
   mutable std::mutex mutex_;
   proto::Hello hello_;
   std::optional<Clock::time_point> draining_since_;

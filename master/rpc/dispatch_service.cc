@@ -46,9 +46,9 @@ absl::StatusOr<Greeting> ReadGreeting(WorkerStream& stream) {
 }
 
 void WriteOrders(Outbox& outbox, WorkerStream& stream) {
-  for (auto letters = outbox.Take(); !letters.empty(); letters = outbox.Take()) {
-    for (const Outbox::Letter& letter : letters) {
-      if (!stream.Write(*letter)) return outbox.Close();
+  for (auto messages = outbox.Take(); !messages.empty(); messages = outbox.Take()) {
+    for (const Outbox::SharedMessage& message : messages) {
+      if (!stream.Write(*message)) return outbox.Close();
     }
   }
 }

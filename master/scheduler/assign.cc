@@ -29,7 +29,7 @@ void Scheduler::Assign() {
   if (options_.awaited_workers > 0 || roster_.free().empty()) return;
   std::vector<Job*> wanting;
   for (Job& job : jobs_) {
-    if (job.phase == Phase::kWorking && job.stage(*job.CurrentStep()).HasWaiting()) {
+    if (job.phase == Phase::kWorking && job.stage(*job.CurrentStage()).HasWaiting()) {
       wanting.push_back(&job);
     }
   }
@@ -38,7 +38,7 @@ void Scheduler::Assign() {
       return std::pair(job->running_attempts, job->last_turn);
     });
     Job& job = **first;
-    const Step step = *job.CurrentStep();
+    const StageKind step = *job.CurrentStage();
     if (StartRetry(job, step)) continue;
     if (job.stage(step).fresh().empty() || !job.MayStart(*job.stage(step).fresh().begin())) {
       wanting.erase(first);
@@ -48,7 +48,7 @@ void Scheduler::Assign() {
   }
 }
 
-bool Scheduler::StartRetry(Job& job, Step step) {
+bool Scheduler::StartRetry(Job& job, StageKind step) {
   size_t considered = 0;
   for (const uint32_t index : job.stage(step).retries()) {
     if (++considered > kRetriesConsidered || !job.MayStart(index)) break;
@@ -56,7 +56,7 @@ bool Scheduler::StartRetry(Job& job, Step step) {
     const auto untried = std::ranges::find_if(roster_.free(), [&](const auto& free) {
       return std::ranges::count(task.failed_on, free.second->key) == 0;
     });
-    if (untried == roster_.free().end() && Shuns(job, task)) continue;
+    if (untried == roster_.free().end() && HoldsOutForAnother(job, task)) continue;
     Start(job, {step, index},
           *(untried == roster_.free().end() ? roster_.free().begin() : untried)->second);
     return true;
@@ -65,7 +65,7 @@ bool Scheduler::StartRetry(Job& job, Step step) {
 }
 
 // Whether the task would rather wait for a busy worker than go back to one where it failed.
-bool Scheduler::Shuns(const Job& job, const Task& task) {
+bool Scheduler::HoldsOutForAnother(const Job& job, const Task& task) {
   const bool can_afford_another = task.failures + 1 < job.submission().max_attempts();
   if (task.failed_on.size() == 1 && can_afford_another && now_ - task.failed_at >= kPatience) {
     return false;
@@ -78,8 +78,8 @@ bool Scheduler::Shuns(const Job& job, const Task& task) {
   return tried.size() < roster_.usable();
 }
 
-void Scheduler::StartFresh(Job& job, Step step) {
-  if (step == Step::kReduce) return StartReduce(job);
+void Scheduler::StartFresh(Job& job, StageKind step) {
+  if (step == StageKind::kReduce) return StartReduce(job);
   Start(job, {step, *job.stage(step).fresh().begin()}, *roster_.free().begin()->second);
 }
 
@@ -88,14 +88,14 @@ void Scheduler::StartFresh(Job& job, Step step) {
 void Scheduler::StartReduce(Job& job) {
   Worker& idlest = *roster_.free().begin()->second;
   if (const std::optional<uint32_t> own = NextPartition(job, idlest.key)) {
-    return Start(job, {Step::kReduce, *own}, idlest);
+    return Start(job, {StageKind::kReduce, *own}, idlest);
   }
   const uint32_t last = *job.reduces().fresh().rbegin();
   Worker* home = roster_.Find(job.reduces()[last].home);
   if (home != nullptr && home->IsUsable() && home->slots.size() < home->hello.slots()) {
-    return Start(job, {Step::kReduce, *NextPartition(job, home->key)}, *home);
+    return Start(job, {StageKind::kReduce, *NextPartition(job, home->key)}, *home);
   }
-  Start(job, {Step::kReduce, last}, idlest);
+  Start(job, {StageKind::kReduce, last}, idlest);
 }
 
 void Scheduler::Start(Job& job, TaskId id, Worker& worker) {
@@ -107,18 +107,19 @@ void Scheduler::Start(Job& job, TaskId id, Worker& worker) {
   record.id = MakeAttemptId(id, options_.incarnation, record.number);
   record.worker_id = worker.hello.worker_id();
   record.address = worker.hello.address();
-  record.lane = worker.FirstFreeLane();
+  record.slot = worker.FirstFreeSlot();
   record.backup = !task.attempts.empty();
   record.started = now_;
 
   Share& share = Open(job, worker);
-  const bool needs_cut_points = id.step == Step::kMap && job.stage(Step::kCut).size() > 0;
+  const bool needs_cut_points =
+      id.stage == StageKind::kMap && job.stage(StageKind::kCut).size() > 0;
   if (needs_cut_points && !std::exchange(share.has_cut_points, true)) {
     proto::SetCutPoints& cut_points = *Send(worker).mutable_cut_points();
     cut_points.set_job_id(job.id());
     cut_points.set_cut_points(job.cut_points);
   }
-  if (id.step == Step::kReduce) {
+  if (id.stage == StageKind::kReduce) {
     job.log.Seal();
     SendLog(job, worker);
     if (!record.backup && task.home != worker.key) {
@@ -137,9 +138,9 @@ void Scheduler::Start(Job& job, TaskId id, Worker& worker) {
 }
 
 void Scheduler::Occupy(Job& job, const AttemptRecord& record, Worker& worker) {
-  job.stage(record.task.step).AddAttempt({record, worker.key, record.started});
+  job.stage(record.task.stage).AddAttempt({record, worker.key, record.started});
   ++job.running_attempts;
-  worker.slots[record.lane] = {job.id(), record.id, record.task};
+  worker.slots[record.slot] = {job.id(), record.id, record.task};
   roster_.Reindex(worker);
 }
 

@@ -18,10 +18,11 @@ void AddPartitionBytes(Job& job, const proto::AttemptEnded& ended) {
 }  // namespace
 
 // Both are null unless the slot's attempt is still wanted.
-std::pair<Job*, Attempt*> Scheduler::FindWanted(const Slot& slot) {
+std::pair<Job*, RunningAttempt*> Scheduler::FindWanted(const Slot& slot) {
   Job* job = slot.task ? FindWorkingJob(slot.job_id) : nullptr;
   if (job == nullptr) return {};
-  Attempt* attempt = job->stage(slot.task->step).FindAttempt(slot.task->index, slot.attempt_id);
+  RunningAttempt* attempt =
+      job->stage(slot.task->stage).FindAttempt(slot.task->index, slot.attempt_id);
   return {attempt == nullptr ? nullptr : job, attempt};
 }
 
@@ -51,7 +52,7 @@ void Scheduler::OnEnded(Worker& worker, proto::AttemptEnded& ended) {
   }
 }
 
-void Scheduler::Win(Job& job, Attempt& attempt, proto::AttemptEnded& ended) {
+void Scheduler::Win(Job& job, RunningAttempt& attempt, proto::AttemptEnded& ended) {
   const WorkerKey worker = attempt.worker;
   NotePace(job, attempt);
   AttemptRecord winner = Retire(job, attempt, Outcome::kWon, "");
@@ -63,18 +64,18 @@ void Scheduler::Win(Job& job, Attempt& attempt, proto::AttemptEnded& ended) {
     if (failed != worker) Strike(failed);
   }
   StopAttempts(job, winner.task, "another attempt finished first");
-  const absl::Status accepted = Crown(job, winner, worker);
+  const absl::Status accepted = AcceptResult(job, winner, worker);
   effects_.records.emplace_back(std::move(winner));
 
   if (!accepted.ok()) return Abort(job, proto::JOB_STATE_FAILED, Message(accepted));
   if (job.failure) return FailUnlessEarlierMapsRun(job);
-  if (!job.CurrentStep()) return Gather(job);
+  if (!job.CurrentStage()) return Gather(job);
   DiscardSpentRuns(job);
   Announce(job, /*at_once=*/false);
 }
 
 // The part of a win that a restarted master goes through again.
-absl::Status Scheduler::Crown(Job& job, const AttemptRecord& winner, WorkerKey worker) {
+absl::Status Scheduler::AcceptResult(Job& job, const AttemptRecord& winner, WorkerKey worker) {
   Task& task = job.task(winner.task);
   if (job.MakesRuns(winner.task)) {
     if (!task.winner.empty() && task.digest != winner.result->digest()) {
@@ -82,13 +83,13 @@ absl::Status Scheduler::Crown(Job& job, const AttemptRecord& winner, WorkerKey w
     }
     task.home = worker;
     if (worker != kNoWorker) job.shares[worker].maps.insert(winner.task.index);
-  } else if (winner.task.step == Step::kReduce) {
+  } else if (winner.task.stage == StageKind::kReduce) {
     SetHome(job, winner.task.index, kNoWorker);
   }
   return job.Accept(winner);
 }
 
-void Scheduler::Blame(Job& job, Attempt& attempt, const proto::AttemptEnded& ended) {
+void Scheduler::Blame(Job& job, RunningAttempt& attempt, const proto::AttemptEnded& ended) {
   const std::string& message = ended.failure().message();
   const TaskId id = attempt.record.task;
   Task& task = job.task(id);
@@ -108,7 +109,7 @@ void Scheduler::Blame(Job& job, Attempt& attempt, const proto::AttemptEnded& end
 
 void Scheduler::FailForTask(Job& job, TaskId id, const std::string& message,
                             const std::string& crashed_task) {
-  if (id.step != Step::kMap || job.CurrentStep() != Step::kMap) {
+  if (id.stage != StageKind::kMap || job.CurrentStage() != StageKind::kMap) {
     return Abort(job, proto::JOB_STATE_FAILED, message, crashed_task);
   }
   if (job.MayStart(id.index)) job.failure = {id.index, message, crashed_task};
@@ -140,7 +141,8 @@ void Scheduler::FailUnlessEarlierMapsRun(Job& job) {
 }
 
 // Takes the attempt from its task, and returns its last record for the caller to store.
-AttemptRecord Scheduler::Retire(Job& job, Attempt& attempt, Outcome outcome, std::string_view why) {
+AttemptRecord Scheduler::Retire(Job& job, RunningAttempt& attempt, Outcome outcome,
+                                std::string_view why) {
   constexpr size_t kMaxWhyBytes = 4096;
   const auto [step, index] = attempt.record.task;
   AttemptRecord record = job.stage(step).RemoveAttempt(index, attempt.record.id).record;
@@ -151,12 +153,12 @@ AttemptRecord Scheduler::Retire(Job& job, Attempt& attempt, Outcome outcome, std
   return record;
 }
 
-void Scheduler::Drop(Job& job, Attempt& attempt, Outcome outcome, std::string_view why) {
+void Scheduler::Drop(Job& job, RunningAttempt& attempt, Outcome outcome, std::string_view why) {
   effects_.records.emplace_back(Retire(job, attempt, outcome, why));
 }
 
 void Scheduler::StopAttempts(Job& job, TaskId task, std::string_view why) {
-  std::vector<Attempt>& attempts = job.task(task).attempts;
+  std::vector<RunningAttempt>& attempts = job.task(task).attempts;
   while (!attempts.empty()) {
     SendStop(*roster_.Find(attempts.back().worker), job.id(), attempts.back().record.id);
     Drop(job, attempts.back(), Outcome::kStopped, why);

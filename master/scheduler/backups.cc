@@ -10,8 +10,8 @@ constexpr auto kYoungest = std::chrono::seconds(1);
 constexpr int kSlowAttempt = 2;
 constexpr int kSlowWorker = 3;
 
-bool AllowsBackups(const Job& job, Step step) {
-  if (step == Step::kReduce)
+bool AllowsBackups(const Job& job, StageKind step) {
+  if (step == StageKind::kReduce)
     return !job.submission().no_reduce_backups() && job.maps().IsComplete();
   return !job.submission().no_map_backups();
 }
@@ -23,8 +23,8 @@ bool IsSlow(const Job& job, WorkerKey worker) {
 
 }  // namespace
 
-void Scheduler::NotePace(Job& job, const Attempt& winner) {
-  Stage& stage = job.stage(winner.record.task.step);
+void Scheduler::NotePace(Job& job, const RunningAttempt& winner) {
+  Stage& stage = job.stage(winner.record.task.stage);
   const uint64_t bytes = job.BytesOf(winner.record.task);
   const Duration took = now_ - winner.working_since;
   job.shares.at(winner.worker).slow =
@@ -32,11 +32,11 @@ void Scheduler::NotePace(Job& job, const Attempt& winner) {
   stage.NotePace(bytes, took);
 }
 
-bool Scheduler::IsStraggling(Job& job, const Attempt& attempt) const {
+bool Scheduler::IsStraggling(Job& job, const RunningAttempt& attempt) const {
   const Duration elapsed = now_ - attempt.working_since;
   if (attempt.fetching || elapsed < kYoungest) return false;
   const TaskId task = attempt.record.task;
-  const Duration limit = kSlowAttempt * job.stage(task.step).Expected(job.BytesOf(task));
+  const Duration limit = kSlowAttempt * job.stage(task.stage).Expected(job.BytesOf(task));
   // At its rate so far, what is left of it would take longer than the limit.
   const bool lags =
       attempt.fraction > 0 && elapsed * (1 - attempt.fraction) > limit * attempt.fraction;
@@ -44,7 +44,7 @@ bool Scheduler::IsStraggling(Job& job, const Attempt& attempt) const {
 }
 
 void Scheduler::StartBackups(Job& job) {
-  const Step step = *job.CurrentStep();
+  const StageKind step = *job.CurrentStage();
   Stage& stage = job.stage(step);
   if (!stage.HasPace() || !AllowsBackups(job, step)) return;
   for (const uint32_t index : stage.running()) {

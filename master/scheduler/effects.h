@@ -25,9 +25,10 @@ struct Part {
   std::vector<WrittenFile> files = {};  // As the attempt reported them. The commit checks these.
 };
 
-// Slow work on a job's output folder. A job has one at a time; report it to Scheduler::ChoreDone,
-// or to Scheduler::PartsLost if it was a gather that found parts missing.
-struct Chore {
+// Slow work on a job's output folder. A job has one at a time; report it to
+// Scheduler::CommitStepDone, or to Scheduler::PartsLost if it was a gather that found parts
+// missing.
+struct CommitStep {
   enum class Kind { kGather, kPublish, kRelease };
 
   Kind kind = Kind::kGather;
@@ -40,11 +41,11 @@ struct Chore {
 struct Effects {
   std::vector<Record> records;
   std::vector<Order> orders;
-  std::vector<Chore> chores;
+  std::vector<CommitStep> commit_steps;
   std::vector<std::string> warnings;  // For the log.
 
   bool empty() const {
-    return records.empty() && orders.empty() && chores.empty() && warnings.empty();
+    return records.empty() && orders.empty() && commit_steps.empty() && warnings.empty();
   }
 };
 

@@ -10,8 +10,8 @@ namespace {
 proto::TaskCount CountTasks(const Stage& stage, uint32_t done) {
   double work = done;
   for (const uint32_t index : stage.running()) {
-    work +=
-        std::ranges::max_element(stage.tasks()[index].attempts, {}, &Attempt::fraction)->fraction;
+    work += std::ranges::max_element(stage.tasks()[index].attempts, {}, &RunningAttempt::fraction)
+                ->fraction;
   }
   proto::TaskCount count;
   count.set_done(done);
@@ -23,18 +23,19 @@ proto::TaskCount CountTasks(const Stage& stage, uint32_t done) {
 }  // namespace
 
 Job::Job(std::shared_ptr<const JobSpec> job_spec) : spec(std::move(job_spec)) {
-  stage(Step::kPlan).Fill(std::vector<Split>(1));
+  stage(StageKind::kPlan).Fill(std::vector<Split>(1));
 }
 
-std::optional<Step> Job::CurrentStep() const {
-  for (const Step step : {Step::kPlan, Step::kSample, Step::kCut, Step::kMap, Step::kReduce}) {
-    if (!stage(step).IsComplete() && (step != Step::kMap || NeedsMaps())) return step;
+std::optional<StageKind> Job::CurrentStage() const {
+  for (const StageKind step : {StageKind::kPlan, StageKind::kSample, StageKind::kCut,
+                               StageKind::kMap, StageKind::kReduce}) {
+    if (!stage(step).IsComplete() && (step != StageKind::kMap || NeedsMaps())) return step;
   }
   return std::nullopt;
 }
 
 uint64_t Job::BytesOf(TaskId id) const {
-  return id.step == Step::kReduce ? partition_bytes[id.index] : task(id).split.bytes;
+  return id.stage == StageKind::kReduce ? partition_bytes[id.index] : task(id).split.bytes;
 }
 
 absl::Status Job::Accept(const AttemptRecord& winner) {
@@ -42,11 +43,11 @@ absl::Status Job::Accept(const AttemptRecord& winner) {
   const auto [step, index] = winner.task;
   Task& won = task(winner.task);
   // These tell of the input, which is pinned, so a map that runs again has nothing to add.
-  if (won.winner.empty() && step == Step::kMap) {
+  if (won.winner.empty() && step == StageKind::kMap) {
     tally.AddBadRecords(index, result);
     checks_.Add(result);
   }
-  if (step != Step::kSample) tally.AddWarnings(result);
+  if (step != StageKind::kSample) tally.AddWarnings(result);
   if (MakesRuns(winner.task)) log.Append(winner);
   won.winner = winner.id;
   won.digest = result.digest();
@@ -57,11 +58,11 @@ absl::Status Job::Accept(const AttemptRecord& winner) {
   won.empty_part = result.empty_part();
   won.named_files = result.named_files();
   stage(step).Finish(index);
-  if (step == Step::kReduce) spent.Advance(reduces(), partition_bytes);
+  if (step == StageKind::kReduce) spent.Advance(reduces(), partition_bytes);
 
-  if (step == Step::kPlan) return AcceptPlan(result.plan());
-  if (step == Step::kSample) return AcceptSample(index, result.sample());
-  if (step != Step::kCut) return AcceptCounts(winner.task, result);
+  if (step == StageKind::kPlan) return AcceptPlan(result.plan());
+  if (step == StageKind::kSample) return AcceptSample(index, result.sample());
+  if (step != StageKind::kCut) return AcceptCounts(winner.task, result);
   cut_points = result.cut_points();
   samples.clear();
   return absl::OkStatus();
@@ -78,8 +79,8 @@ absl::Status Job::AcceptPlan(const proto::Plan& plan) {
   table = plan.table();
   samples.resize(sample_splits.size());
   partition_bytes.resize(plan.reducers());
-  stage(Step::kSample).Fill(std::move(sample_splits));
-  stage(Step::kCut).Fill(std::vector<Split>(samples.empty() ? 0 : 1));
+  stage(StageKind::kSample).Fill(std::move(sample_splits));
+  stage(StageKind::kCut).Fill(std::vector<Split>(samples.empty() ? 0 : 1));
   maps().Fill(std::move(map_splits));
   reduces().Fill(std::vector<Split>(plan.reducers()));
   return absl::OkStatus();
@@ -99,13 +100,13 @@ absl::Status Job::AcceptSample(uint32_t index, const std::string& sample) {
 absl::Status Job::AcceptCounts(TaskId id, const proto::Result& result) {
   tally.Replace(task(id).counts, result);
   RETURN_IF_ERROR(tally.CheckLimits(submission().settings().max_bad_records()));
-  if (id.step == Step::kMap && maps().IsComplete()) {
+  if (id.stage == StageKind::kMap && maps().IsComplete()) {
     // The checks are judged once, and a map that runs again then finds none.
     if (const auto failure = std::exchange(checks_, {}).FirstFailure()) {
       return absl::InvalidArgumentError(*failure);
     }
   }
-  return CurrentStep() ? absl::OkStatus() : tally.CheckTotalsFit();
+  return CurrentStage() ? absl::OkStatus() : tally.CheckTotalsFit();
 }
 
 proto::Task Job::MakeTask(const AttemptRecord& attempt) const {
@@ -119,26 +120,26 @@ proto::Task Job::MakeTask(const AttemptRecord& attempt) const {
   work.set_reducers(reduces().size());
   work.set_maps(maps().size());
   work.mutable_surveys()->Add(surveys.begin(), surveys.end());
-  if (attempt.task.step >= Step::kMap && !MakesRuns(attempt.task)) {
+  if (attempt.task.stage >= StageKind::kMap && !MakesRuns(attempt.task)) {
     work.set_output_dir(spec->attempts_dir + "/" + attempt.id);
   }
-  switch (attempt.task.step) {
-    case Step::kPlan:
+  switch (attempt.task.stage) {
+    case StageKind::kPlan:
       if (submission().plan_reads_files()) *work.mutable_plan() = input;
       work.mutable_plan()->set_input_bytes(input.input_bytes());
       work.mutable_plan()->set_input_files(input.input_files());
       break;
-    case Step::kSample:
+    case StageKind::kSample:
       AddPieces(input, split, *work.mutable_sample()->mutable_pieces());
       break;
-    case Step::kCut:
+    case StageKind::kCut:
       work.mutable_cut()->mutable_samples()->Add(samples.begin(), samples.end());
       break;
-    case Step::kMap:
+    case StageKind::kMap:
       AddPieces(input, split, *work.mutable_map()->mutable_pieces());
       work.mutable_map()->set_describe_bad_records(tally.WantsBadRecords(attempt.task.index));
       break;
-    case Step::kReduce:
+    case StageKind::kReduce:
       work.mutable_reduce();
       break;
   }
@@ -146,7 +147,7 @@ proto::Task Job::MakeTask(const AttemptRecord& attempt) const {
 }
 
 std::vector<Part> Job::MakeParts() const {
-  const std::vector<Task>& writers = stage(WritingStep()).tasks();
+  const std::vector<Task>& writers = stage(WritingStage()).tasks();
   const bool named_files = std::ranges::any_of(writers, &Task::named_files);
   std::vector<Part> parts;
   parts.reserve(writers.size());
@@ -177,7 +178,7 @@ proto::JobStatus Job::MakeStatus(Time now) const {
     *status.mutable_maps() = CountTasks(maps(), NeedsMaps() ? maps().finished() : maps().size());
     *status.mutable_reduces() = CountTasks(reduces(), reduces().finished());
     tally.Report(status);
-    if (!CurrentStep()) *status.mutable_table() = table;
+    if (!CurrentStage()) *status.mutable_table() = table;
   }
   const bool queued = phase == Phase::kWorking && task({}).attempts_started == 0;
   status.set_state(queued ? proto::JOB_STATE_QUEUED : proto::JOB_STATE_RUNNING);

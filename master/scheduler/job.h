@@ -41,23 +41,25 @@ struct Job {
   const std::string& id() const { return spec->id; }
   const proto::Submission& submission() const { return spec->submission; }
 
-  Stage& stage(Step step) { return stages[static_cast<size_t>(step)]; }
-  const Stage& stage(Step step) const { return stages[static_cast<size_t>(step)]; }
-  Stage& maps() { return stage(Step::kMap); }
-  const Stage& maps() const { return stage(Step::kMap); }
-  Stage& reduces() { return stage(Step::kReduce); }
-  const Stage& reduces() const { return stage(Step::kReduce); }
-  Task& task(TaskId id) { return stage(id.step)[id.index]; }
-  const Task& task(TaskId id) const { return stage(id.step).tasks().at(id.index); }
+  Stage& stage(StageKind step) { return stages[static_cast<size_t>(step)]; }
+  const Stage& stage(StageKind step) const { return stages[static_cast<size_t>(step)]; }
+  Stage& maps() { return stage(StageKind::kMap); }
+  const Stage& maps() const { return stage(StageKind::kMap); }
+  Stage& reduces() { return stage(StageKind::kReduce); }
+  const Stage& reduces() const { return stage(StageKind::kReduce); }
+  Task& task(TaskId id) { return stage(id.stage)[id.index]; }
+  const Task& task(TaskId id) const { return stage(id.stage).tasks().at(id.index); }
 
   // The stage whose tasks may start now, or nothing once all that is needed has finished.
-  std::optional<Step> CurrentStep() const;
+  std::optional<StageKind> CurrentStage() const;
   // Lost maps run again only for a reducer that has yet to start: the rest may have their runs.
   bool NeedsMaps() const { return reduces().size() == 0 || reduces().HasWaiting(); }
   bool MayStart(uint32_t index) const { return !failure || index < failure->map; }
-  bool MakesRuns(TaskId id) const { return id.step == Step::kMap && reduces().size() > 0; }
+  bool MakesRuns(TaskId id) const { return id.stage == StageKind::kMap && reduces().size() > 0; }
   // The step whose tasks write the output's parts.
-  Step WritingStep() const { return reduces().size() > 0 ? Step::kReduce : Step::kMap; }
+  StageKind WritingStage() const {
+    return reduces().size() > 0 ? StageKind::kReduce : StageKind::kMap;
+  }
   // How much the task has to read.
   uint64_t BytesOf(TaskId id) const;
 
@@ -75,7 +77,7 @@ struct Job {
   proto::JobStatus verdict;            // Once it is past kGathering.
   std::optional<HeldFailure> failure;  // Once there is one, only earlier maps are started.
 
-  std::array<Stage, kStepNames.size()> stages;
+  std::array<Stage, kStageNames.size()> stages;
   std::vector<std::string> samples;
   std::string cut_points;
   std::vector<std::string> surveys;

@@ -20,16 +20,16 @@ using Duration = std::chrono::microseconds;
 using Time = std::chrono::sys_time<Duration>;
 
 // The numbers of the enumerations in this file are part of the state folder's format.
-enum class Step : uint8_t { kPlan = 0, kSample = 1, kCut = 2, kMap = 3, kReduce = 4 };
+enum class StageKind : uint8_t { kPlan = 0, kSample = 1, kCut = 2, kMap = 3, kReduce = 4 };
 
-inline constexpr std::array<std::string_view, 5> kStepNames = {"plan", "sample", "cut", "map",
-                                                               "reduce"};
+inline constexpr std::array<std::string_view, 5> kStageNames = {"plan", "sample", "cut", "map",
+                                                                "reduce"};
 
 struct TaskId {
-  Step step = Step::kPlan;
+  StageKind stage = StageKind::kPlan;
   uint32_t index = 0;
 
-  std::string Name() const { return TaskName(kStepNames[static_cast<size_t>(step)], index); }
+  std::string Name() const { return TaskName(kStageNames[static_cast<size_t>(stage)], index); }
   bool operator==(const TaskId&) const = default;
 };
 
@@ -54,7 +54,7 @@ struct AttemptRecord {
   uint32_t number = 0;  // Within its task, from 0.
   std::string worker_id;
   std::string address;  // The worker's.
-  uint32_t lane = 0;    // Which of the worker's slots it takes.
+  uint32_t slot = 0;    // Which of the worker's slots it takes.
   bool backup = false;
   Time started;
   Time ended;

@@ -19,8 +19,9 @@ void Scheduler::Restore(const SavedJob& saved) {
     job.phase = saved.phase.phase;
     job.verdict = saved.phase.verdict;
     if (job.phase == Phase::kPublishing) RestoreWinners(job, saved);
-    AddChore(job, job.phase == Phase::kPublishing ? Chore::Kind::kPublish : Chore::Kind::kRelease);
-    effects_.chores.back().is_resumed = true;
+    AddCommitStep(job, job.phase == Phase::kPublishing ? CommitStep::Kind::kPublish
+                                                       : CommitStep::Kind::kRelease);
+    effects_.commit_steps.back().is_resumed = true;
     return;
   }
   job.partition_bytes = saved.partition_bytes;
@@ -28,14 +29,14 @@ void Scheduler::Restore(const SavedJob& saved) {
     const absl::Status replayed = Replay(job, record);
     if (!replayed.ok()) return Abort(job, proto::JOB_STATE_FAILED, Message(replayed));
   }
-  if (!job.CurrentStep()) Gather(job);
+  if (!job.CurrentStage()) Gather(job);
 }
 
 // The work of a job that is being published is over, and only its list of parts is still wanted.
 void Scheduler::RestoreWinners(Job& job, const SavedJob& saved) {
   for (const AttemptRecord& record : saved.attempts) {
     if (record.outcome != Outcome::kWon) continue;
-    if (job.task(record.task).finished) job.stage(record.task.step).Reopen(record.task.index);
+    if (job.task(record.task).finished) job.stage(record.task.stage).Reopen(record.task.index);
     job.Accept(record).IgnoreError();
   }
 }
@@ -48,7 +49,7 @@ absl::Status Scheduler::Replay(Job& job, const AttemptRecord& record) {
   if (record.outcome == Outcome::kFailed) ++task.failures;
   // The loss of runs or of a part is not stored, but another attempt at a finished task shows it.
   if (task.finished) {
-    CHECK(step >= Step::kMap);
+    CHECK(step >= StageKind::kMap);
     job.MakesRuns(record.task) ? LoseMap(job, index) : LosePart(job, index);
   }
   if (worker != nullptr) job.shares.try_emplace(worker->key);
@@ -56,10 +57,10 @@ absl::Status Scheduler::Replay(Job& job, const AttemptRecord& record) {
   if (record.outcome == Outcome::kRunning) {
     CHECK(worker != nullptr);
     Occupy(job, record, *worker);
-    if (step == Step::kReduce && !record.backup) SetHome(job, index, worker->key);
+    if (step == StageKind::kReduce && !record.backup) SetHome(job, index, worker->key);
   } else if (record.outcome == Outcome::kWon) {
     job.stage(step).NotePace(task.split.bytes, record.ended - record.started);
-    RETURN_IF_ERROR(Crown(job, record, worker == nullptr ? kNoWorker : worker->key));
+    RETURN_IF_ERROR(AcceptResult(job, record, worker == nullptr ? kNoWorker : worker->key));
     if (worker == nullptr && job.MakesRuns(record.task)) LoseMap(job, index);
   }
   return absl::OkStatus();
@@ -99,7 +100,7 @@ void Scheduler::ReconcileSlots(Worker& worker, const Holdings& running) {
     for (const std::string& id : attempts) {
       auto slot = worker.FindSlot(job_id, id);
       if (slot == worker.slots.end()) {
-        slot = worker.slots.emplace(worker.FirstFreeLane(), Slot{job_id, id, std::nullopt}).first;
+        slot = worker.slots.emplace(worker.FirstFreeSlot(), Slot{job_id, id, std::nullopt}).first;
       }
       const bool won = job != nullptr && FindMapWonBy(*job, id);
       if (!won && FindWanted(slot->second).second == nullptr) SendStop(worker, job_id, id);
@@ -120,7 +121,7 @@ void Scheduler::ReconcileShare(Job& job, const Worker& worker, const std::set<st
   if (!share.partitions.empty()) SendPrefetch(job, worker);
   const bool reduces = std::ranges::any_of(worker.slots, [&](const auto& taken) {
     const Slot& slot = taken.second;
-    return slot.job_id == job.id() && slot.task && slot.task->step == Step::kReduce;
+    return slot.job_id == job.id() && slot.task && slot.task->stage == StageKind::kReduce;
   });
   if (reduces || share.reads_log) SendLog(job, worker);
 }

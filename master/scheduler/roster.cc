@@ -9,7 +9,7 @@ constexpr size_t kRememberedIds = 4096;
 
 }  // namespace
 
-uint32_t Worker::FirstFreeLane() const {
+uint32_t Worker::FirstFreeSlot() const {
   uint32_t lane = 0;
   for (auto taken = slots.begin(); taken != slots.end() && taken->first == lane; ++taken) ++lane;
   return lane;

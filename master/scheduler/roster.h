@@ -35,7 +35,7 @@ struct Worker {
   std::optional<Time> rests_until;
 
   bool IsUsable() const { return link != 0 && !draining && !rests_until; }
-  uint32_t FirstFreeLane() const;
+  uint32_t FirstFreeSlot() const;
   std::map<uint32_t, Slot>::iterator FindSlot(std::string_view job_id, std::string_view attempt_id);
 
   // As the roster last indexed it.

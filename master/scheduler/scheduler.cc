@@ -23,21 +23,21 @@ void Scheduler::Fail(const std::string& job_id, const std::string& why, Time now
   if (Job* job = FindJob(job_id)) Abort(*job, proto::JOB_STATE_FAILED, why);
 }
 
-void Scheduler::ChoreDone(const std::string& job_id, Chore::Kind kind, const absl::Status& status,
-                          Time now) {
+void Scheduler::CommitStepDone(const std::string& job_id, CommitStep::Kind kind,
+                               const absl::Status& status, Time now) {
   now_ = now;
   Job* job = FindJob(job_id);
   if (job == nullptr) return;
-  if (kind == Chore::Kind::kGather && job->phase == Phase::kReleasing) {
-    return AddChore(*job, Chore::Kind::kRelease);
+  if (kind == CommitStep::Kind::kGather && job->phase == Phase::kReleasing) {
+    return AddCommitStep(*job, CommitStep::Kind::kRelease);
   }
-  if (kind == Chore::Kind::kGather) job->verdict = job->MakeStatus(now_);
-  if (kind != Chore::Kind::kRelease) {
+  if (kind == CommitStep::Kind::kGather) job->verdict = job->MakeStatus(now_);
+  if (kind != CommitStep::Kind::kRelease) {
     job->verdict.set_state(status.ok() ? proto::JOB_STATE_SUCCEEDED : proto::JOB_STATE_FAILED);
     job->verdict.set_error(Message(status));
-    const bool publishes = kind == Chore::Kind::kGather && status.ok();
+    const bool publishes = kind == CommitStep::Kind::kGather && status.ok();
     EnterPhase(*job, publishes ? Phase::kPublishing : Phase::kReleasing);
-    return AddChore(*job, publishes ? Chore::Kind::kPublish : Chore::Kind::kRelease);
+    return AddCommitStep(*job, publishes ? CommitStep::Kind::kPublish : CommitStep::Kind::kRelease);
   }
   if (!status.ok())
     job->verdict.add_warnings("the job's hidden folder remains: " + Message(status));
@@ -54,7 +54,7 @@ void Scheduler::PartsLost(const std::string& job_id, const std::vector<uint32_t>
         fmt::format("{}\nparts were lost {} times; write to a file system that keeps what is "
                     "written and renamed, and that nothing else cleans",
                     why, job->failed_gathers));
-    return ChoreDone(job_id, Chore::Kind::kGather, lost, now);
+    return CommitStepDone(job_id, CommitStep::Kind::kGather, lost, now);
   }
   effects_.warnings.push_back(
       fmt::format("job {}: {}; making {} of its parts again", job_id, why, parts.size()));
@@ -62,9 +62,9 @@ void Scheduler::PartsLost(const std::string& job_id, const std::vector<uint32_t>
   for (const uint32_t index : parts) LosePart(*job, index);
   // The workers dropped the job's runs when it was closed.
   for (uint32_t map = 0; map < job->maps().size(); ++map) {
-    if (job->MakesRuns({Step::kMap, map}) && job->maps()[map].finished) LoseMap(*job, map);
+    if (job->MakesRuns({StageKind::kMap, map}) && job->maps()[map].finished) LoseMap(*job, map);
   }
-  if (!job->CurrentStep()) Gather(*job);
+  if (!job->CurrentStage()) Gather(*job);
   Assign();
 }
 
@@ -116,11 +116,11 @@ Job* Scheduler::FindWorkingJob(const std::string& id) const {
 void Scheduler::Gather(Job& job) {
   CloseWork(job);
   job.phase = Phase::kGathering;
-  AddChore(job, Chore::Kind::kGather);
+  AddCommitStep(job, CommitStep::Kind::kGather);
 }
 
 void Scheduler::LosePart(Job& job, uint32_t index) {
-  Stage& writers = job.stage(job.WritingStep());
+  Stage& writers = job.stage(job.WritingStage());
   job.tally.Withdraw(writers[index].counts);
   writers.Reopen(index);
   job.spent = {};
@@ -135,10 +135,10 @@ void Scheduler::Abort(Job& job, proto::JobState state, const std::string& error,
   job.verdict.set_state(state);
   job.verdict.set_error(error);
   job.verdict.set_crashed_task(crashed_task);
-  // A job that is being gathered is closed already, and is released when that chore is done.
+  // A job that is being gathered is closed already, and is released when that step is done.
   if (job.phase == Phase::kWorking) {
     CloseWork(job);
-    AddChore(job, Chore::Kind::kRelease);
+    AddCommitStep(job, CommitStep::Kind::kRelease);
   }
   EnterPhase(job, Phase::kReleasing);
 }
@@ -164,9 +164,9 @@ void Scheduler::EnterPhase(Job& job, Phase phase) {
   effects_.records.emplace_back(PhaseRecord{phase, job.verdict});
 }
 
-void Scheduler::AddChore(const Job& job, Chore::Kind kind) {
-  effects_.chores.push_back(
-      {kind, job.id(), kind == Chore::Kind::kRelease ? std::vector<Part>() : job.MakeParts()});
+void Scheduler::AddCommitStep(const Job& job, CommitStep::Kind kind) {
+  effects_.commit_steps.push_back(
+      {kind, job.id(), kind == CommitStep::Kind::kRelease ? std::vector<Part>() : job.MakeParts()});
 }
 
 void Scheduler::End(Job& job) {

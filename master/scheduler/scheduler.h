@@ -47,8 +47,10 @@ class Scheduler {
   void Submit(std::shared_ptr<const JobSpec> spec, Time now);  // REQUIRES: it is stored.
   void Cancel(const std::string& job_id, Time now);
   void Fail(const std::string& job_id, const std::string& why, Time now);
-  void ChoreDone(const std::string& job_id, Chore::Kind kind, const absl::Status& status, Time now);
-  // Ends a gather in place of ChoreDone. `parts` are indexes into its list, and are made again.
+  void CommitStepDone(const std::string& job_id, CommitStep::Kind kind, const absl::Status& status,
+                      Time now);
+  // Ends a gather in place of CommitStepDone. `parts` are indexes into its list, and are made
+  // again.
   void PartsLost(const std::string& job_id, const std::vector<uint32_t>& parts,
                  const std::string& why, Time now);
   // False if the worker was given up, which the caller is to tell it.
@@ -81,7 +83,7 @@ class Scheduler {
              const std::string& crashed_task = "");
   void CloseWork(Job& job);
   void EnterPhase(Job& job, Phase phase);
-  void AddChore(const Job& job, Chore::Kind kind);
+  void AddCommitStep(const Job& job, CommitStep::Kind kind);
   void End(Job& job);
   void CheckDeadline(Job& job);
   proto::JobStatus StatusOf(const Job& job, Time now) const;
@@ -98,16 +100,16 @@ class Scheduler {
   void NoteUsableChanged(Worker& worker);
 
   // attempts.cc: how they end, and who is to blame.
-  std::pair<Job*, Attempt*> FindWanted(const Slot& slot);
+  std::pair<Job*, RunningAttempt*> FindWanted(const Slot& slot);
   void OnEnded(Worker& worker, proto::AttemptEnded& ended);
-  void Win(Job& job, Attempt& attempt, proto::AttemptEnded& ended);
-  absl::Status Crown(Job& job, const AttemptRecord& winner, WorkerKey worker);
-  void Blame(Job& job, Attempt& attempt, const proto::AttemptEnded& ended);
+  void Win(Job& job, RunningAttempt& attempt, proto::AttemptEnded& ended);
+  absl::Status AcceptResult(Job& job, const AttemptRecord& winner, WorkerKey worker);
+  void Blame(Job& job, RunningAttempt& attempt, const proto::AttemptEnded& ended);
   void FailForTask(Job& job, TaskId id, const std::string& message,
                    const std::string& crashed_task);
   void FailUnlessEarlierMapsRun(Job& job);
-  AttemptRecord Retire(Job& job, Attempt& attempt, Outcome outcome, std::string_view why);
-  void Drop(Job& job, Attempt& attempt, Outcome outcome, std::string_view why);
+  AttemptRecord Retire(Job& job, RunningAttempt& attempt, Outcome outcome, std::string_view why);
+  void Drop(Job& job, RunningAttempt& attempt, Outcome outcome, std::string_view why);
   void StopAttempts(Job& job, TaskId task, std::string_view why);
   void SendStop(const Worker& worker, const std::string& job_id, const std::string& attempt_id);
 
@@ -124,9 +126,9 @@ class Scheduler {
 
   // assign.cc: which task gets a free slot.
   void Assign();
-  bool StartRetry(Job& job, Step step);
-  bool Shuns(const Job& job, const Task& task);
-  void StartFresh(Job& job, Step step);
+  bool StartRetry(Job& job, StageKind step);
+  bool HoldsOutForAnother(const Job& job, const Task& task);
+  void StartFresh(Job& job, StageKind step);
   void StartReduce(Job& job);
   void Start(Job& job, TaskId task, Worker& worker);
   void Occupy(Job& job, const AttemptRecord& record, Worker& worker);
@@ -134,8 +136,8 @@ class Scheduler {
   void SendOpenJob(const Job& job, const Worker& worker);
 
   // backups.cc
-  void NotePace(Job& job, const Attempt& winner);
-  bool IsStraggling(Job& job, const Attempt& attempt) const;
+  void NotePace(Job& job, const RunningAttempt& winner);
+  bool IsStraggling(Job& job, const RunningAttempt& attempt) const;
   void StartBackups(Job& job);
 
   // recovery.cc: from the store, and from what workers say they hold.

@@ -33,7 +33,7 @@ void Scheduler::OnRunsLost(const proto::RunsLost& lost) {
     Worker& source = *roster_.Find(task.home);
     const std::string what =
         fmt::format("the output of {} could not be had from the worker at {}: {}",
-                    TaskId{Step::kMap, *map}.Name(), source.hello.address(), lost.why());
+                    TaskId{StageKind::kMap, *map}.Name(), source.hello.address(), lost.why());
     if (++task.lost_runs > kMaxLostRuns) {
       const std::string_view remedy = lost.unreachable()
                                           ? "check that workers reach each other (--advertise)"
@@ -60,7 +60,7 @@ void Scheduler::RaiseEpoch(Job& job, TaskId map) {
   ++job.epoch;
   for (uint32_t partition = 0; partition < job.reduces().size(); ++partition) {
     Task& task = job.reduces()[partition];
-    StopAttempts(job, {Step::kReduce, partition}, "a map ran again and gave other output");
+    StopAttempts(job, {StageKind::kReduce, partition}, "a map ran again and gave other output");
     if (!task.finished) continue;
     job.tally.Withdraw(task.counts);
     job.reduces().Reopen(partition);
@@ -84,7 +84,8 @@ void Scheduler::DiscardSpentRuns(Job& job) {
   // An attempt that lost, and has yet to stop, would take their absence for a fault.
   for (const auto& [key, share] : job.shares) {
     for (const auto& [lane, slot] : roster_.Find(key)->slots) {
-      if (slot.job_id != job.id() || (slot.task && slot.task->step != Step::kReduce)) continue;
+      if (slot.job_id != job.id() || (slot.task && slot.task->stage != StageKind::kReduce))
+        continue;
       below = std::min(below, slot.task ? slot.task->index : 0);
     }
   }

@@ -15,7 +15,7 @@ void Stage::Fill(std::vector<Split> splits) {
   }
 }
 
-Attempt& Stage::AddAttempt(Attempt attempt) {
+RunningAttempt& Stage::AddAttempt(RunningAttempt attempt) {
   const uint32_t index = attempt.record.task.index;
   Task& task = tasks_.at(index);
   CHECK(!task.finished);
@@ -25,21 +25,21 @@ Attempt& Stage::AddAttempt(Attempt attempt) {
   return task.attempts.emplace_back(std::move(attempt));
 }
 
-Attempt* Stage::FindAttempt(uint32_t index, std::string_view id) {
-  for (Attempt& attempt : tasks_.at(index).attempts) {
+RunningAttempt* Stage::FindAttempt(uint32_t index, std::string_view id) {
+  for (RunningAttempt& attempt : tasks_.at(index).attempts) {
     if (attempt.record.id == id) return &attempt;
   }
   return nullptr;
 }
 
-Attempt Stage::RemoveAttempt(uint32_t index, std::string_view id) {
-  Attempt* found = FindAttempt(index, id);
+RunningAttempt Stage::RemoveAttempt(uint32_t index, std::string_view id) {
+  RunningAttempt* found = FindAttempt(index, id);
   CHECK(found != nullptr);
-  Attempt attempt = std::move(*found);
+  RunningAttempt attempt = std::move(*found);
   Task& task = tasks_[index];
   task.attempts.erase(task.attempts.begin() + (found - task.attempts.data()));
   if (task.attempts.empty()) {
-    task.attempts = std::vector<Attempt>();  // Gives the memory back, as clear() would not.
+    task.attempts = std::vector<RunningAttempt>();  // Gives the memory back, as clear() would not.
     task.backed_up = false;
     running_.erase(index);
     if (!task.finished) Enqueue(index);

@@ -16,8 +16,8 @@ namespace millrace {
 using WorkerKey = uint32_t;
 inline constexpr WorkerKey kNoWorker = 0;
 
-// One that runs and whose result is still wanted.
-struct Attempt {
+// An attempt that runs, and whose result is still wanted.
+struct RunningAttempt {
   AttemptRecord record;
   WorkerKey worker = kNoWorker;
   Time working_since;  // Its start, or else when it was last seen waiting for runs.
@@ -27,7 +27,7 @@ struct Attempt {
 
 struct Task {
   Split split;  // Of a sample or map task.
-  std::vector<Attempt> attempts;
+  std::vector<RunningAttempt> attempts;
   uint32_t attempts_started = 0;
   bool backed_up = false;
 
@@ -56,10 +56,10 @@ class Stage {
   // Makes it a stage of waiting tasks, one for each split.
   void Fill(std::vector<Split> splits);
 
-  Attempt& AddAttempt(Attempt attempt);
-  Attempt* FindAttempt(uint32_t index, std::string_view id);
+  RunningAttempt& AddAttempt(RunningAttempt attempt);
+  RunningAttempt* FindAttempt(uint32_t index, std::string_view id);
   // The task waits again if that was its last.
-  Attempt RemoveAttempt(uint32_t index, std::string_view id);
+  RunningAttempt RemoveAttempt(uint32_t index, std::string_view id);
 
   void Finish(uint32_t index);
   void Reopen(uint32_t index);
@@ -76,10 +76,10 @@ class Stage {
   bool IsComplete() const { return finished_ == size(); }
   bool HasWaiting() const { return !fresh_.empty() || !retries_.empty(); }
 
-  const absl::btree_set<uint32_t>& fresh() const { return fresh_; }  // Waiting for any worker.
-  const std::set<uint32_t>& retries() const {
-    return retries_;
-  }  // For one where it has not failed.
+  // Of the waiting tasks, fresh ones take any worker, and retries want one where they have not
+  // failed.
+  const absl::btree_set<uint32_t>& fresh() const { return fresh_; }
+  const std::set<uint32_t>& retries() const { return retries_; }
   const absl::btree_set<uint32_t>& running() const { return running_; }
 
  private:

@@ -83,7 +83,8 @@ proto::MasterMessage& Scheduler::Send(const Worker& worker) {
 void Scheduler::OnHeartbeat(Worker& worker, proto::WorkerHeartbeat& heartbeat) {
   for (const proto::WorkerHeartbeat::Running& running : heartbeat.running()) {
     const auto slot = worker.FindSlot(running.job_id(), running.attempt_id());
-    Attempt* attempt = slot == worker.slots.end() ? nullptr : FindWanted(slot->second).second;
+    RunningAttempt* attempt =
+        slot == worker.slots.end() ? nullptr : FindWanted(slot->second).second;
     if (attempt == nullptr) continue;
     const double fraction = running.progress().fraction();
     attempt->fraction = fraction > 0 ? std::min(fraction, 1.0) : 0;

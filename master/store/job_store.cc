@@ -139,8 +139,8 @@ absl::Status JobStore::Put(const AttemptRecord& record) {
   RETURN_IF_ERROR(database_->Run(
       "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?12, ?13) "
       "ON CONFLICT (job, id) DO UPDATE SET ended = ?11, outcome = ?12, why = ?13",
-      {record.job_id, record.id, static_cast<int64_t>(record.task.step), record.task.index,
-       record.number, record.worker_id, record.address, record.lane, int64_t{record.backup},
+      {record.job_id, record.id, static_cast<int64_t>(record.task.stage), record.task.index,
+       record.number, record.worker_id, record.address, record.slot, int64_t{record.backup},
        record.started.time_since_epoch().count(), record.ended.time_since_epoch().count(),
        static_cast<int64_t>(record.outcome), record.why}));
   const std::string result = record.result ? record.result->SerializeAsString() : "";

@@ -16,11 +16,11 @@ AttemptRecord ReadAttempt(const Row& row) {
   AttemptRecord record;
   record.job_id = row.Bytes(1);
   record.id = row.Bytes(2);
-  record.task = {static_cast<Step>(row.Number(3)), static_cast<uint32_t>(row.Number(4))};
+  record.task = {static_cast<StageKind>(row.Number(3)), static_cast<uint32_t>(row.Number(4))};
   record.number = row.Number(5);
   record.worker_id = row.Bytes(6);
   record.address = row.Bytes(7);
-  record.lane = row.Number(8);
+  record.slot = row.Number(8);
   record.backup = row.Number(9) != 0;
   record.started = Time(Duration(row.Number(10)));
   record.ended = Time(Duration(row.Number(11)));

@@ -122,7 +122,7 @@ std::string AttemptJson(const LoggedAttempt& logged, Time submitted) {
       R"({{"id":"{}","task":"{}","number":{},"worker":{},"address":{},"slot":{},"backup":{},)"
       R"("start":{},"end":{},"outcome":"{}","why":{},"has_log":{}}})",
       attempt.id, attempt.task.Name(), attempt.number, Shown(attempt.worker_id),
-      Shown(attempt.address), attempt.lane, attempt.backup, SecondsOf(attempt.started - submitted),
+      Shown(attempt.address), attempt.slot, attempt.backup, SecondsOf(attempt.started - submitted),
       running ? "null" : Plain(SecondsOf(attempt.ended - submitted)), NameOf(attempt.outcome),
       Shown(attempt.why.substr(0, attempt.why.find('\n'))), logged.has_log);
 }

@@ -42,9 +42,9 @@ void SampleTotals(const Totals& totals, Samples& samples) {
     samples.Add("jobs_ended_total", "Jobs that have ended.", totals.jobs.at(state),
                 {{"state", name}});
   }
-  for (size_t step = 0; step < kStepNames.size(); ++step) {
-    const Totals::Attempts& attempts = totals.attempts.at(step);
-    const prometheus::ClientMetric::Label stage = {"stage", std::string(kStepNames[step])};
+  for (size_t kind = 0; kind < kStageNames.size(); ++kind) {
+    const Totals::Attempts& attempts = totals.attempts.at(kind);
+    const prometheus::ClientMetric::Label stage = {"stage", std::string(kStageNames[kind])};
     samples.Add("attempt_seconds_total", "Time that ended attempts held a slot.", attempts.seconds,
                 {stage});
     samples.Add("backup_attempts_total", "Backup attempts that have ended.", attempts.backups);

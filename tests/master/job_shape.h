@@ -48,8 +48,8 @@ struct JobShape {
 
 inline TaskId IdOf(const proto::Task& task) {
   const int step = task.work_case() - proto::Task::kPlan;
-  CHECK(step >= 0 && std::cmp_less(step, kStepNames.size()));
-  return {static_cast<Step>(step), task.index()};
+  CHECK(step >= 0 && std::cmp_less(step, kStageNames.size()));
+  return {static_cast<StageKind>(step), task.index()};
 }
 
 }  // namespace millrace

@@ -4,7 +4,7 @@ namespace millrace {
 namespace {
 
 using namespace std::chrono_literals;
-using enum Chore::Kind;
+using enum CommitStep::Kind;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -279,7 +279,7 @@ TEST_F(Gathering, EachStepIsTakenUpAgainAfterARestart) {
   EXPECT_EQ(Verdict().state(), proto::JOB_STATE_SUCCEEDED);
 }
 
-TEST_F(Gathering, ACancelWaitsForTheChoreAndPublishesNothing) {
+TEST_F(Gathering, ACancelWaitsForTheStepAndPublishesNothing) {
   EXPECT_THAT(Cancel(), IsEmpty());
   EXPECT_THAT(Done(kGather), ElementsAre("release"));
   EXPECT_EQ(Verdict().state(), proto::JOB_STATE_CANCELLED);

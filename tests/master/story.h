@@ -84,8 +84,8 @@ class Story : public testing::Test {
     return Take();
   }
 
-  Lines Done(Chore::Kind kind, const absl::Status& status = {}) {
-    scheduler_->ChoreDone("job", kind, status, now_);
+  Lines Done(CommitStep::Kind kind, const absl::Status& status = {}) {
+    scheduler_->CommitStepDone("job", kind, status, now_);
     return Take();
   }
 
@@ -126,11 +126,11 @@ class Story : public testing::Test {
       const std::string what = order && link != 0 ? Describe(link, *order) : "";
       if (!what.empty()) lines.push_back(fmt::format("w{} {}", link, what));
     }
-    for (const Chore& chore : effects.chores) {
+    for (const CommitStep& step : effects.commit_steps) {
       constexpr std::array kNames = {"gather", "publish", "release"};
-      lines.emplace_back(kNames.at(static_cast<size_t>(chore.kind)));
-      if (chore.kind != Chore::Kind::kGather) continue;
-      for (const Part& part : chore.parts) lines.back() += " " + part.attempt_id;
+      lines.emplace_back(kNames.at(static_cast<size_t>(step.kind)));
+      if (step.kind != CommitStep::Kind::kGather) continue;
+      for (const Part& part : step.parts) lines.back() += " " + part.attempt_id;
     }
     return lines;
   }

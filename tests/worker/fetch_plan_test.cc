@@ -120,7 +120,7 @@ TEST_F(FetchPlanTest, DamageDropsEveryCopyFromThatAttempt) {
   MapEnds(0, "a");
   AnswerAll();
   const auto input = Gather<ReduceInput>(plan_.Demand(0), 1);
-  EXPECT_THAT(plan_.Condemn(input.origins[0], "damaged").map_attempts(), ElementsAre("a0"));
+  EXPECT_THAT(plan_.MarkLost(input.origins[0], "damaged").map_attempts(), ElementsAre("a0"));
   MapEnds(0, "b");
   EXPECT_THAT(AnswerAll(), ElementsAre("b0 : 0 1"));
 }

@@ -89,7 +89,7 @@ void FetchPlan::Forget(uint32_t partition) {
   if (!Contains(demanded_, partition)) tracked_.erase(partition);
 }
 
-proto::RunsLost FetchPlan::Condemn(MapLog::Position origin, const std::string& why) {
+proto::RunsLost FetchPlan::MarkLost(MapLog::Position origin, const std::string& why) {
   log_.MarkDamaged(origin);
   Drop(log_[origin].map, [&](MapLog::Position position) { return position == origin; });
   return Complaint({origin}, why, /*unreachable=*/false);
@@ -102,7 +102,8 @@ std::optional<FetchCall> FetchPlan::NextCall() {
   const uint32_t sources = log_.sources().size();
   for (const uint32_t partition : all) {
     for (uint32_t step = 0; step < sources; ++step) {
-      const uint32_t source = (partition + step) % sources;  // Not every reducer at the same door.
+      // Each partition starts at another source, so that reducers do not all call one worker.
+      const uint32_t source = (partition + step) % sources;
       if (busy_sources_.contains(source) || troubles_.contains(source)) continue;
       const std::vector<uint32_t>& wanted =
           log_.sources()[source].is_on_this_machine ? nearby : all;

@@ -57,7 +57,7 @@ class FetchPlan {
   // Frees the disk of a partition that has been reduced.
   void Forget(uint32_t partition);
   // Drops all that came from this entry, and returns the complaint for the master.
-  proto::RunsLost Condemn(MapLog::Position origin, const std::string& why);
+  proto::RunsLost MarkLost(MapLog::Position origin, const std::string& why);
 
   // A source gets one call at a time. Each call must be finished.
   std::optional<FetchCall> NextCall();

@@ -20,8 +20,8 @@ void Fetcher::Open(const std::string& job_id, const std::string& own_worker_id) 
 void Fetcher::Close(const std::string& job_id) {
   const std::lock_guard lock(mutex_);
   plans_.erase(job_id);
-  for (Flight& flight : flights_) {
-    if (flight.call.request.job_id() == job_id) flight.cancel.request_stop();
+  for (Fetch& fetch : fetches_) {
+    if (fetch.call.request.job_id() == job_id) fetch.cancel.request_stop();
   }
 }
 
@@ -60,17 +60,17 @@ void Fetcher::Forget(const std::string& job_id, uint32_t partition) {
   if (const auto plan = PlanOf(job_id)) plan->Forget(partition);
 }
 
-proto::RunsLost Fetcher::Condemn(const std::string& job_id, MapLog::Position origin,
-                                 const std::string& why) {
+proto::RunsLost Fetcher::MarkLost(const std::string& job_id, MapLog::Position origin,
+                                  const std::string& why) {
   const std::lock_guard lock(mutex_);
   const std::shared_ptr<FetchPlan> plan = PlanOf(job_id);
-  return plan == nullptr ? proto::RunsLost() : plan->Condemn(origin, why);
+  return plan == nullptr ? proto::RunsLost() : plan->MarkLost(origin, why);
 }
 
 void Fetcher::EndSilentCalls(std::chrono::milliseconds silence) {
   const std::lock_guard lock(mutex_);
-  for (Flight& flight : flights_) {
-    if (Clock::now() - flight.last_heard.load() > silence) flight.cancel.request_stop();
+  for (Fetch& fetch : fetches_) {
+    if (Clock::now() - fetch.last_heard.load() > silence) fetch.cancel.request_stop();
   }
 }
 
@@ -80,12 +80,12 @@ std::shared_ptr<FetchPlan> Fetcher::PlanOf(const std::string& job_id) const {
 }
 
 // Jobs with an attempt that waits, and so holds a slot, come first.
-bool Fetcher::StartFlight() {
+bool Fetcher::StartFetch() {
   for (const bool urgent : {true, false}) {
     for (const auto& [job_id, plan] : plans_) {
       if (plan->has_demand() != urgent) continue;
       if (std::optional<FetchCall> call = plan->NextCall()) {
-        flights_.emplace_front(plan, *std::move(call));
+        fetches_.emplace_front(plan, *std::move(call));
         return true;
       }
     }
@@ -93,31 +93,31 @@ bool Fetcher::StartFlight() {
   return false;
 }
 
-FetchOutcome Fetcher::Fly(Flight& flight, const std::stop_token& stop) {
-  const std::stop_callback on_stop(stop, [&] { flight.cancel.request_stop(); });
-  RunReceiver receiver(flight.call);
+FetchOutcome Fetcher::RunFetch(Fetch& fetch, const std::stop_token& stop) {
+  const std::stop_callback on_stop(stop, [&] { fetch.cancel.request_stop(); });
+  RunReceiver receiver(fetch.call);
   const auto take = [&](const proto::FetchChunk& chunk) {
-    flight.last_heard = Clock::time_point::max();  // Our own disk's slowness is not the source's.
+    fetch.last_heard = Clock::time_point::max();  // Our own disk's slowness is not the source's.
     const bool wants_more = receiver.Take(chunk);
-    flight.last_heard = Clock::now();
+    fetch.last_heard = Clock::now();
     return wants_more;
   };
   const absl::Status status =
-      transport_(flight.call.peer, flight.call.request, take, flight.cancel.get_token());
-  const bool fell_silent = !status.ok() && flight.cancel.stop_requested();
+      transport_(fetch.call.peer, fetch.call.request, take, fetch.cancel.get_token());
+  const bool fell_silent = !status.ok() && fetch.cancel.stop_requested();
   return receiver.Finish(fell_silent ? absl::UnavailableError("it does not answer") : status);
 }
 
 void Fetcher::Work(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (may_call_.wait(lock, stop, [&] { return !stop.stop_requested() && StartFlight(); })) {
-    const auto flight = flights_.begin();
+  while (may_call_.wait(lock, stop, [&] { return !stop.stop_requested() && StartFetch(); })) {
+    const auto fetch = fetches_.begin();
     may_call_.notify_one();  // There may be more to fetch, from another source.
     lock.unlock();
-    const FetchOutcome outcome = Fly(*flight, stop);
+    const FetchOutcome outcome = RunFetch(*fetch, stop);
     lock.lock();
-    flight->plan->Finish(flight->call, outcome);
-    flights_.erase(flight);
+    fetch->plan->Finish(fetch->call, outcome);
+    fetches_.erase(fetch);
     may_gather_.notify_all();
   }
 }

@@ -31,8 +31,8 @@ class Fetcher {
                   const std::stop_token& stop);
   // As in FetchPlan.
   void Forget(const std::string& job_id, uint32_t partition);
-  proto::RunsLost Condemn(const std::string& job_id, MapLog::Position origin,
-                          const std::string& why);
+  proto::RunsLost MarkLost(const std::string& job_id, MapLog::Position origin,
+                           const std::string& why);
 
   // Gives up the calls that have brought nothing for this long, as from a frozen worker.
   void EndSilentCalls(std::chrono::milliseconds silence);
@@ -40,7 +40,7 @@ class Fetcher {
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Flight {
+  struct Fetch {
     std::shared_ptr<FetchPlan> plan;
     FetchCall call;
     std::stop_source cancel = {};
@@ -48,8 +48,8 @@ class Fetcher {
   };
 
   std::shared_ptr<FetchPlan> PlanOf(const std::string& job_id) const;
-  bool StartFlight();
-  FetchOutcome Fly(Flight& flight, const std::stop_token& stop);
+  bool StartFetch();
+  FetchOutcome RunFetch(Fetch& fetch, const std::stop_token& stop);
   void Work(const std::stop_token& stop);
   void NoteChange();
 
@@ -60,7 +60,7 @@ class Fetcher {
   std::condition_variable_any may_call_;
   std::condition_variable_any may_gather_;
   std::map<std::string, std::shared_ptr<FetchPlan>> plans_;
-  std::list<Flight> flights_;
+  std::list<Fetch> fetches_;
   std::vector<std::jthread> threads_;
 };
 

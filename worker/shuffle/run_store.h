@@ -1,6 +1,7 @@
 // The output of the maps that ran on this worker. Any thread may use these.
 //
-// A job's index, which grows with maps times reducers, is in a file. Memory holds a line a map.
+// A job's index, which grows with maps times reducers, is in a file. Memory holds only
+// where each map's part of it starts.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +28,7 @@ struct IndexedRun {
   bool operator==(const IndexedRun&) const = default;
 };
 
-// One job's.
+// The runs that one job's maps made on this worker, and their index.
 class JobRuns {
  public:
   explicit JobRuns(WorkFolder& folder)

@@ -20,7 +20,7 @@ FakeWorker::OpenJob& FakeWorker::Opened(const std::string& job_id) {
   return job->second;
 }
 
-void FakeWorker::ReadPage(const Letter& page) {
+void FakeWorker::ReadPage(const SharedMessage& page) {
   const proto::FinishedMaps& maps = page->finished_maps();
   OpenJob& job = Opened(maps.job_id());
   job.entries_read += maps.entries_size();
@@ -71,14 +71,14 @@ void FakeWorker::Start(const proto::StartAttempt& start) {
   Require(!attempts_.contains(key), "an attempt is started once");
   Running& attempt = attempts_[key];
   attempt.task = IdOf(start.task());
-  if (attempt.task.step == Step::kCut) {
+  if (attempt.task.stage == StageKind::kCut) {
     Require(std::ranges::count(start.task().cut().samples(), "sample") == shape.sample_tasks,
             "the cut task gets every sample");
-  } else if (attempt.task.step == Step::kMap) {
+  } else if (attempt.task.stage == StageKind::kMap) {
     Require(job.has_cut_points == (shape.sample_tasks > 0), "a map has its job's cut points");
     Require(start.task().map().pieces(0).offset() == attempt.task.index * JobShape::kSplitBytes,
             "a map reads its own split");
-  } else if (attempt.task.step == Step::kReduce) {
+  } else if (attempt.task.stage == StageKind::kReduce) {
     Require(job.entries_read >= shape.maps && std::ranges::count(job.log, nullptr) == 0,
             "a reducer starts after the whole log");
     attempt.sources = job.log;
@@ -125,18 +125,18 @@ void FakeWorker::End(const Key& key) {
 
 void FakeWorker::Work(const Key& key, const Running& attempt, proto::AttemptEnded& ended) {
   proto::Result& result = *ended.mutable_result();
-  switch (attempt.task.step) {
-    case Step::kPlan:
+  switch (attempt.task.stage) {
+    case StageKind::kPlan:
       *result.mutable_plan() = world_.referee.job(key.first).shape.MakePlan();
       return;
-    case Step::kSample:
+    case StageKind::kSample:
       AddCounter(result, "records", 1);  // To be thrown away.
       return result.set_sample("sample");
-    case Step::kCut:
+    case StageKind::kCut:
       return result.set_cut_points("cut");
-    case Step::kMap:
+    case StageKind::kMap:
       return Map(key, attempt.task.index, ended);
-    case Step::kReduce:
+    case StageKind::kReduce:
       return Reduce(key, attempt, ended);
   }
 }

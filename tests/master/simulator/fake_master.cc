@@ -120,7 +120,7 @@ void FakeMaster::Flush() {
   if (dies) effects.orders.resize(world_.timeline.Below(effects.orders.size() + 1));
   for (const Order& order : effects.orders) Send(order);
   if (dies) return Crash();
-  for (const Chore& chore : effects.chores) BeginChore(chore);
+  for (const CommitStep& step : effects.commit_steps) BeginCommitStep(step);
 }
 
 void FakeMaster::Send(const Order& order) {
@@ -139,38 +139,38 @@ void FakeMaster::Close(const StreamRef& stream) {
 }
 
 // The disk changes some time before the scheduler hears of it.
-void FakeMaster::BeginChore(const Chore& chore) {
-  world_.referee.BeginChore(chore);
-  InThisLife(world_.timeline.Within(100ms), [this, chore] {
-    if (chore.kind == Chore::Kind::kGather && ReportLostParts(chore)) return;
+void FakeMaster::BeginCommitStep(const CommitStep& step) {
+  world_.referee.BeginCommitStep(step);
+  InThisLife(world_.timeline.Within(100ms), [this, step] {
+    if (step.kind == CommitStep::Kind::kGather && ReportLostParts(step)) return;
     const absl::Status status =
-        world_.referee.DoChore(chore, world_.Befalls(world_.weather.chore_failure));
-    InThisLife(world_.timeline.Within(100ms), [this, id = chore.job_id, kind = chore.kind, status] {
+        world_.referee.DoCommitStep(step, world_.Befalls(world_.weather.commit_failure));
+    InThisLife(world_.timeline.Within(100ms), [this, id = step.job_id, kind = step.kind, status] {
       world_.timeline.Trace([&] {
-        return fmt::format("chore {} of {}: {}", static_cast<int>(kind), id, status.ToString());
+        return fmt::format("step {} of {}: {}", static_cast<int>(kind), id, status.ToString());
       });
-      world_.referee.job(id).has_chore = false;
-      scheduler_->ChoreDone(id, kind, status, now());
+      world_.referee.job(id).has_commit_step = false;
+      scheduler_->CommitStepDone(id, kind, status, now());
       NoteEvent();
     });
   });
 }
 
-bool FakeMaster::ReportLostParts(const Chore& chore) {
+bool FakeMaster::ReportLostParts(const CommitStep& step) {
   std::vector<uint32_t> lost;
-  for (uint32_t index = 0; index < chore.parts.size(); ++index) {
-    const std::string& attempt_id = chore.parts[index].attempt_id;
+  for (uint32_t index = 0; index < step.parts.size(); ++index) {
+    const std::string& attempt_id = step.parts[index].attempt_id;
     if (world_.Befalls(world_.weather.part_loss) ||
-        world_.referee.job(chore.job_id).lost_parts.contains(attempt_id)) {
-      world_.referee.job(chore.job_id).lost_parts.insert(attempt_id);
+        world_.referee.job(step.job_id).lost_parts.contains(attempt_id)) {
+      world_.referee.job(step.job_id).lost_parts.insert(attempt_id);
       lost.push_back(index);
     }
   }
   if (lost.empty()) return false;
-  world_.referee.NoteFailedGather(chore.job_id);
-  InThisLife(world_.timeline.Within(100ms), [this, id = chore.job_id, lost] {
+  world_.referee.NoteFailedGather(step.job_id);
+  InThisLife(world_.timeline.Within(100ms), [this, id = step.job_id, lost] {
     world_.timeline.Trace([&] { return fmt::format("{} has lost {} parts", id, lost.size()); });
-    world_.referee.job(id).has_chore = false;
+    world_.referee.job(id).has_commit_step = false;
     scheduler_->PartsLost(id, lost, "a part is missing", now());
     NoteEvent();
   });

@@ -33,8 +33,8 @@ class FakeMaster {
   void Flush();
   void Send(const Order& order);
   void Close(const StreamRef& stream);
-  void BeginChore(const Chore& chore);
-  bool ReportLostParts(const Chore& chore);  // False if the gather finds none.
+  void BeginCommitStep(const CommitStep& step);
+  bool ReportLostParts(const CommitStep& step);  // False if the gather finds none.
   // Drops the action if the master dies before it is due.
   template <class Action>
   void InThisLife(Duration delay, Action action) {

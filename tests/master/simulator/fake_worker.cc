@@ -113,13 +113,13 @@ void FakeWorker::Say(proto::WorkerMessage message) {
                      });
 }
 
-void FakeWorker::Deliver(const StreamRef& stream, Letter letter) {
+void FakeWorker::Deliver(const StreamRef& stream, SharedMessage letter) {
   world_.timeline.At(Arrival(stream->last_down), [this, stream, letter = std::move(letter)] {
     if (Uses(stream)) letter ? Obey(letter) : Reconnect();
   });
 }
 
-void FakeWorker::Obey(const Letter& letter) {
+void FakeWorker::Obey(const SharedMessage& letter) {
   const proto::MasterMessage& order = *letter;
   if (order.welcome().given_up()) {
     if (draining_) return Crash();

@@ -12,14 +12,14 @@ namespace millrace::simulator {
 
 class FakeWorker {
  public:
-  using Letter = std::shared_ptr<const proto::MasterMessage>;
+  using SharedMessage = std::shared_ptr<const proto::MasterMessage>;
 
   FakeWorker(World& world, FakeMaster& master, uint32_t slots);
 
   // fake_worker.cc: its life and its stream.
   void Boot();
   void Beat();
-  void Deliver(const StreamRef& stream, Letter letter);  // Null ends the stream.
+  void Deliver(const StreamRef& stream, SharedMessage letter);  // Null ends the stream.
   bool Uses(const StreamRef& stream) const { return stream == stream_; }
   bool IsIdle() const { return jobs_.empty() && attempts_.empty(); }
 
@@ -41,7 +41,7 @@ class FakeWorker {
     bool has_cut_points = false;
     // By map attempt: the first partition that it still has.
     absl::btree_map<std::string, uint32_t> runs;
-    std::vector<Letter> pages;  // They own what `log` points to.
+    std::vector<SharedMessage> pages;  // They own what `log` points to.
     size_t entries_read = 0;
     std::vector<const Entry*> log;                              // The latest for each map.
     std::vector<uint32_t> expected;                             // Partitions.
@@ -60,7 +60,7 @@ class FakeWorker {
   void Connect();
   void HangUp();
   void Forget();
-  void Obey(const Letter& letter);
+  void Obey(const SharedMessage& letter);
   void Say(proto::WorkerMessage message);
   Time Arrival(Time& last_arrival);
   bool IsReachable() const { return alive_ && world_.timeline.now() >= cut_off_until_; }
@@ -74,7 +74,7 @@ class FakeWorker {
 
   // fake_attempts.cc: what it does for jobs.
   OpenJob& Opened(const std::string& job_id);
-  void ReadPage(const Letter& page);
+  void ReadPage(const SharedMessage& page);
   void Prefetch(const std::string& job_id);
   bool Fetch(const std::string& job_id, uint32_t partition, const Entry& entry);
   void Start(const proto::StartAttempt& start);

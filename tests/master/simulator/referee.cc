@@ -38,11 +38,11 @@ JobTruth& Referee::AddJob(const JobShape& shape) {
   JobTruth& job = jobs_[shape.id];
   job.shape = shape;
   job.may_be_cancelled = shape.timeout_ms > 0;
-  job.stage(Step::kPlan).resize(1);
-  job.stage(Step::kSample).resize(shape.sample_tasks);
-  job.stage(Step::kCut).resize(shape.sample_tasks > 0 ? 1 : 0);
-  job.stage(Step::kMap).resize(shape.maps);
-  job.stage(Step::kReduce).resize(shape.reducers);
+  job.stage(StageKind::kPlan).resize(1);
+  job.stage(StageKind::kSample).resize(shape.sample_tasks);
+  job.stage(StageKind::kCut).resize(shape.sample_tasks > 0 ? 1 : 0);
+  job.stage(StageKind::kMap).resize(shape.maps);
+  job.stage(StageKind::kReduce).resize(shape.reducers);
   for (uint32_t map = 0; map < shape.maps; ++map) {
     job.steady_content += Fingerprint(map, SteadyDigest(map));
   }
@@ -78,11 +78,11 @@ void Referee::CheckStart(const AttemptRecord& attempt) {
   if (task.winner.empty()) return;
   // A job that has lost a part has lost its runs too, which a restarted master may find out late.
   const bool lacks_runs =
-      truth.failed_gathers > 0 && attempt.task.step == Step::kMap && truth.shape.reducers > 0;
+      truth.failed_gathers > 0 && attempt.task.stage == StageKind::kMap && truth.shape.reducers > 0;
   Require(task.may_repeat || truth.complained_of.contains(task.winner) ||
               truth.lost_parts.contains(task.winner) || lacks_runs,
           "finished work is not done again without a cause");
-  coverage_.maps_repeated += attempt.task.step == Step::kMap ? 1 : 0;
+  coverage_.maps_repeated += attempt.task.stage == StageKind::kMap ? 1 : 0;
 }
 
 void Referee::CheckWin(const AttemptRecord& attempt) {
@@ -91,10 +91,10 @@ void Referee::CheckWin(const AttemptRecord& attempt) {
   const uint64_t digest = attempt.result->digest();
   if (!task.winner.empty() && task.digest != digest) {
     ++coverage_.maps_changed;
-    std::vector<TaskTruth>& reduces = truth.stage(Step::kReduce);
+    std::vector<TaskTruth>& reduces = truth.stage(StageKind::kReduce);
     const uint64_t shuffled = truth.shape.run_bytes * truth.shape.maps * reduces.size();
     if (shuffled >= 16 * kMiB && !reduces[0].winner.empty()) {  // Runs may have been discarded.
-      for (TaskTruth& map : truth.stage(Step::kMap)) map.may_repeat = true;
+      for (TaskTruth& map : truth.stage(StageKind::kMap)) map.may_repeat = true;
     }
     for (TaskTruth& reduce : reduces) reduce.may_repeat = true;
   }
@@ -129,7 +129,7 @@ void Referee::CheckVerdict(JobTruth& job, const proto::JobStatus& verdict) {
   }
   ++coverage_.succeeded;
   int64_t records = 0;
-  for (const TaskTruth& map : job.stage(Step::kMap)) records += RecordsOf(map.digest);
+  for (const TaskTruth& map : job.stage(StageKind::kMap)) records += RecordsOf(map.digest);
   Require(CounterOf(verdict, "records") == records &&
               CounterOf(verdict, "groups") == job.shape.reducers,
           "counters are those of one run of each task");
@@ -142,7 +142,7 @@ void Referee::CheckOrder(const proto::MasterMessage& order) {
             "an attempt is stored before it starts");
   } else if (order.has_discard_runs()) {
     ++coverage_.discards;
-    const std::span reduces = job(order.discard_runs().job_id()).stage(Step::kReduce);
+    const std::span reduces = job(order.discard_runs().job_id()).stage(StageKind::kReduce);
     Require(std::ranges::none_of(reduces.first(order.discard_runs().below_partition()),
                                  &std::string::empty, &TaskTruth::winner),
             "runs are discarded only after their reducer's win is stored");
@@ -153,20 +153,21 @@ void Referee::CheckOrder(const proto::MasterMessage& order) {
   }
 }
 
-void Referee::BeginChore(const Chore& chore) {
-  JobTruth& truth = job(chore.job_id);
-  Require(!std::exchange(truth.has_chore, true), "a job has one chore at a time");
-  const Phase phase = store_.PhaseOf(chore.job_id).phase;
-  if (chore.kind != Chore::Kind::kRelease) CheckParts(truth, chore.parts);
-  if (chore.kind == Chore::Kind::kGather) return;
-  Require(phase == (chore.kind == Chore::Kind::kPublish ? Phase::kPublishing : Phase::kReleasing),
-          "the intent is stored before the output or the claim is touched");
+void Referee::BeginCommitStep(const CommitStep& step) {
+  JobTruth& truth = job(step.job_id);
+  Require(!std::exchange(truth.has_commit_step, true), "a job has one step at a time");
+  const Phase phase = store_.PhaseOf(step.job_id).phase;
+  if (step.kind != CommitStep::Kind::kRelease) CheckParts(truth, step.parts);
+  if (step.kind == CommitStep::Kind::kGather) return;
+  Require(
+      phase == (step.kind == CommitStep::Kind::kPublish ? Phase::kPublishing : Phase::kReleasing),
+      "the intent is stored before the output or the claim is touched");
 }
 
 void Referee::CheckParts(JobTruth& job, const std::vector<Part>& parts) {
-  const std::vector<TaskTruth>& maps = job.stage(Step::kMap);
+  const std::vector<TaskTruth>& maps = job.stage(StageKind::kMap);
   const bool reduces = job.shape.reducers > 0;
-  const std::vector<TaskTruth>& writers = reduces ? job.stage(Step::kReduce) : maps;
+  const std::vector<TaskTruth>& writers = reduces ? job.stage(StageKind::kReduce) : maps;
   Require(parts.size() == writers.size(), "the output has a part for each writer");
   uint64_t all_maps = 0;
   for (uint32_t map = 0; map < maps.size(); ++map) all_maps += Fingerprint(map, maps[map].digest);
@@ -183,16 +184,16 @@ void Referee::CheckParts(JobTruth& job, const std::vector<Part>& parts) {
   job.gathering = std::move(attempts);
 }
 
-absl::Status Referee::DoChore(const Chore& chore, bool fail) {
-  JobTruth& truth = job(chore.job_id);
-  if (chore.kind == Chore::Kind::kRelease) {
+absl::Status Referee::DoCommitStep(const CommitStep& step, bool fail) {
+  JobTruth& truth = job(step.job_id);
+  if (step.kind == CommitStep::Kind::kRelease) {
     truth.released = true;
   } else if (fail && !truth.published) {
     truth.may_fail = true;
     return absl::InternalError("the disk is full");
   } else {
     Require(!truth.released, "nothing is written after the claim is released");
-    (chore.kind == Chore::Kind::kGather ? truth.gathered : truth.published) = true;
+    (step.kind == CommitStep::Kind::kGather ? truth.gathered : truth.published) = true;
   }
   return absl::OkStatus();
 }
@@ -207,13 +208,14 @@ void Referee::NoteFailedGather(const std::string& job_id) {
 
 void Referee::NoteMasterCrash() {
   ++coverage_.restarts;
-  for (auto& [id, job] : jobs_) job.has_chore = false;
+  for (auto& [id, job] : jobs_) job.has_commit_step = false;
 }
 
 void Referee::NoteRunsInDoubt(const std::string& worker_id) {
   for (auto& [id, job] : jobs_) {
     if (job.shape.reducers == 0) continue;
-    for (TaskTruth& map : job.stage(Step::kMap)) map.may_repeat |= map.winner_worker == worker_id;
+    for (TaskTruth& map : job.stage(StageKind::kMap))
+      map.may_repeat |= map.winner_worker == worker_id;
   }
 }
 

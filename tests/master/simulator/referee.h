@@ -1,4 +1,4 @@
-// Knows what really happened, and checks every record, order and chore of the scheduler against
+// Knows what really happened, and checks every record, order and step of the scheduler against
 // that. It shares no logic with the scheduler.
 #pragma once
 
@@ -43,7 +43,7 @@ struct JobTruth {
   std::optional<TaskId> poison;  // Fails wherever it runs.
   uint64_t steady_content = 0;   // Of each part, unless it is fickle.
 
-  std::array<std::vector<TaskTruth>, kStepNames.size()> tasks;
+  std::array<std::vector<TaskTruth>, kStageNames.size()> tasks;
   std::unordered_map<std::string, uint64_t> written;  // Attempts' output folders.
   std::set<std::string> complained_of;                // Map attempts.
   uint32_t complaints = 0;
@@ -53,13 +53,13 @@ struct JobTruth {
   std::optional<std::vector<std::string>> gathering;  // The parts that were first asked for.
   std::set<std::string> lost_parts;                   // Attempts whose files are gone.
   uint32_t failed_gathers = 0;
-  bool has_chore = false;
+  bool has_commit_step = false;
   bool gathered = false;
   bool published = false;
   bool released = false;
 
-  std::vector<TaskTruth>& stage(Step step) { return tasks[static_cast<size_t>(step)]; }
-  TaskTruth& task(TaskId id) { return stage(id.step).at(id.index); }
+  std::vector<TaskTruth>& stage(StageKind step) { return tasks[static_cast<size_t>(step)]; }
+  TaskTruth& task(TaskId id) { return stage(id.stage).at(id.index); }
 };
 
 // How much of each kind happened, to show that the faults reach what they are meant to.
@@ -89,9 +89,9 @@ class Referee {
 
   void Store(const Record& record);
   void CheckOrder(const proto::MasterMessage& order);
-  void BeginChore(const Chore& chore);
-  // Changes the output folder as the chore would, or fails if it is asked to and still can.
-  absl::Status DoChore(const Chore& chore, bool fail);
+  void BeginCommitStep(const CommitStep& step);
+  // Changes the output folder as the step would, or fails if it is asked to and still can.
+  absl::Status DoCommitStep(const CommitStep& step, bool fail);
 
   void NoteFailedGather(const std::string& job_id);
   void NoteMasterCrash();

@@ -75,7 +75,7 @@ void DrawJob(Cluster& cluster, std::string id, bool stormy) {
   JobTruth& job = cluster.AddJob(shape, dice.Within(1s));
   job.fickle = dice.Chance(50);
   if (!stormy) return;
-  if (dice.Chance(8)) job.poison = {static_cast<Step>(dice.Below(kStepNames.size())), 0};
+  if (dice.Chance(8)) job.poison = {static_cast<StageKind>(dice.Below(kStageNames.size())), 0};
   if (dice.Chance(8)) {
     dice.After(dice.Within(4s), [&] { cluster.master.Cancel(job.shape.id); });
   }
@@ -118,7 +118,7 @@ void DrawStorm(Cluster& cluster) {
                            .duplicate = maybe(30),
                            .task_failure = maybe(10),
                            .stall = maybe(20),
-                           .chore_failure = maybe(5),
+                           .commit_failure = maybe(5),
                            .crash_at_write = maybe(10)};
   for (uint64_t faults = dice.Below(14); faults > 0; --faults) {
     dice.After(dice.Within(span), [&] { Strike(cluster); });

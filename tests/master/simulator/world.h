@@ -21,7 +21,7 @@ struct Weather {
   uint32_t duplicate = 0;       // Of a worker's report, up to two seconds later.
   uint32_t task_failure = 0;    // Through no fault of the worker.
   uint32_t stall = 0;           // Of an attempt, for some seconds.
-  uint32_t chore_failure = 0;   // In gathering or publishing.
+  uint32_t commit_failure = 0;  // In gathering or publishing.
   uint32_t crash_at_write = 0;  // Of the master: before a write, or while it acts on one.
   uint32_t part_loss = 0;       // Of each finished part, when it is to be gathered.
 };

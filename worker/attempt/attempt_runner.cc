@@ -1,4 +1,4 @@
-#include "worker/attempt/attempt.h"
+#include "worker/attempt/attempt_runner.h"
 
 #include <condition_variable>
 
@@ -31,16 +31,17 @@ void AddSource(proto::ReduceWork& work, uint32_t map, const Path& path, const In
 
 }  // namespace
 
-Attempt::Attempt(const Workshop& workshop, std::shared_ptr<const OpenedJob> job, proto::Task task)
-    : workshop_(workshop), job_(std::move(job)), task_(std::move(task)) {
+AttemptRunner::AttemptRunner(const WorkerServices& services, std::shared_ptr<const OpenedJob> job,
+                             proto::Task task)
+    : services_(services), job_(std::move(job)), task_(std::move(task)) {
   running_.set_job_id(job_id());
   running_.set_attempt_id(task_.attempt_id());
-  launch_.supervisor = workshop.supervisor;
-  launch_.memory_bytes = workshop.task_bytes;
+  launch_.supervisor = services.supervisor;
+  launch_.memory_bytes = services.task_bytes;
   launch_.timeout = std::chrono::milliseconds(job_->order.task_timeout_ms());
 }
 
-Attempt::Ending Attempt::Run(const std::stop_token& stop) {
+AttemptRunner::Ending AttemptRunner::Run(const std::stop_token& stop) {
   const absl::Status status = Perform(stop);
   ending_.task = NameOf(task_);
   proto::AttemptEnded& ended = ending_.ended;
@@ -62,23 +63,23 @@ Attempt::Ending Attempt::Run(const std::stop_token& stop) {
   return std::move(ending_);
 }
 
-proto::WorkerHeartbeat::Running Attempt::Describe() const {
+proto::WorkerHeartbeat::Running AttemptRunner::Describe() const {
   const std::lock_guard lock(mutex_);
   return running_;
 }
 
-absl::Status Attempt::Perform(const std::stop_token& stop) {
+absl::Status AttemptRunner::Perform(const std::stop_token& stop) {
   RETURN_IF_ERROR(PrepareFolder(stop));
   if (task_.has_reduce()) RETURN_IF_ERROR(GatherSources(stop));
   if (task_.has_map() && task_.reducers() > 0) {
-    runs_file_ = workshop_.folder.NewScratch("runs");
+    runs_file_ = services_.folder.NewScratch("runs");
     task_.mutable_map()->set_runs_path(runs_file_->path());
   }
   *task_.mutable_settings() = job_->order.settings();
-  task_.set_unpacker(workshop_.unpacker);
+  task_.set_unpacker(services_.unpacker);
   task_.set_memory_bytes(launch_.memory_bytes);
   RETURN_IF_ERROR(WriteFile(launch_.task_file, task_.SerializeAsString()));
-  if (!workshop_.held_task.empty() && workshop_.held_task == NameOf(task_)) return Hold(stop);
+  if (!services_.held_task.empty() && services_.held_task == NameOf(task_)) return Hold(stop);
   if (task_.has_reduce()) proto::ReduceWork().Swap(task_.mutable_reduce());  // Frees its memory.
 
   const auto note_progress = [this](const proto::Progress& progress) {
@@ -91,8 +92,8 @@ absl::Status Attempt::Perform(const std::stop_token& stop) {
   return Settle();
 }
 
-absl::Status Attempt::PrepareFolder(const std::stop_token& stop) {
-  const Path top = in_use_.emplace_back(workshop_.folder.NewScratch("attempt"))->path();
+absl::Status AttemptRunner::PrepareFolder(const std::stop_token& stop) {
+  const Path top = in_use_.emplace_back(services_.folder.NewScratch("attempt"))->path();
   launch_.task_file = top / "task";
   launch_.folder = top / "work";
   task_.set_scratch_dir(top / "scratch");
@@ -100,7 +101,7 @@ absl::Status Attempt::PrepareFolder(const std::stop_token& stop) {
     RETURN_IF_ERROR(MakeFolders(folder));
   }
 
-  ASSIGN_OR_RETURN(const auto executable, workshop_.blobs.Get(job_->executable, stop));
+  ASSIGN_OR_RETURN(const auto executable, services_.blobs.Get(job_->executable, stop));
   launch_.executable = top / "mr-task";  // The name that `top` and `ps` show.
   RETURN_IF_ERROR(LinkOrCopy(executable->path(), launch_.executable));
   for (int i = 0; i < job_->order.files_size(); ++i) {
@@ -108,16 +109,16 @@ absl::Status Attempt::PrepareFolder(const std::stop_token& stop) {
     if (!IsSafeName(name)) {
       return absl::InvalidArgumentError(fmt::format("'{}' cannot be a side file's name", name));
     }
-    ASSIGN_OR_RETURN(const auto file, workshop_.blobs.Get(job_->files[i], stop));
+    ASSIGN_OR_RETURN(const auto file, services_.blobs.Get(job_->files[i], stop));
     RETURN_IF_ERROR(LinkOrCopy(file->path(), launch_.folder / name));
   }
   return absl::OkStatus();
 }
 
-absl::Status Attempt::GatherSources(const std::stop_token& stop) {
+absl::Status AttemptRunner::GatherSources(const std::stop_token& stop) {
   const uint32_t partition = task_.index();
   SetFetching(true);
-  Gathered gathered = workshop_.fetcher.Gather(job_id(), partition, task_.maps(), stop);
+  Gathered gathered = services_.fetcher.Gather(job_id(), partition, task_.maps(), stop);
   SetFetching(false);
   if (const auto* error = std::get_if<absl::Status>(&gathered)) return *error;
   if (auto* lost = std::get_if<proto::RunsLost>(&gathered)) {
@@ -136,16 +137,16 @@ absl::Status Attempt::GatherSources(const std::stop_token& stop) {
   std::vector<IndexedRun> runs;
   for (const auto& [map, attempt_id] : input.own) {
     const absl::StatusOr<const Path*> path = reader.Find(attempt_id, {&partition, 1}, runs);
-    if (!path.ok()) return Condemn(map, Message(path.status()));
+    if (!path.ok()) return MarkLost(map, Message(path.status()));
     for (const IndexedRun& run : runs) AddSource(work, map, **path, run);
   }
   return absl::OkStatus();
 }
 
-absl::Status Attempt::Settle() {
+absl::Status AttemptRunner::Settle() {
   proto::AttemptEnded& ended = ending_.ended;
   if (ended.failure().kind() == proto::Failure::KIND_DAMAGED_RUN) {
-    return Condemn(ended.failure().map(), ended.failure().message());
+    return MarkLost(ended.failure().map(), ended.failure().message());
   }
   if (!ended.has_result()) return absl::OkStatus();
   if (runs_file_ != nullptr) {
@@ -156,20 +157,20 @@ absl::Status Attempt::Settle() {
     CrashPoint("map-before-ended");
   }
   if (task_.has_reduce()) {
-    workshop_.fetcher.Forget(job_id(), task_.index());
+    services_.fetcher.Forget(job_id(), task_.index());
     CrashPoint("reduce-before-ended");
   }
   ended.mutable_result()->clear_runs();
   return absl::OkStatus();
 }
 
-absl::Status Attempt::Condemn(uint32_t map, const std::string& why) {
+absl::Status AttemptRunner::MarkLost(uint32_t map, const std::string& why) {
   if (map >= origins_.size()) return absl::InternalError(why);
-  ending_.lost = workshop_.fetcher.Condemn(job_id(), origins_[map], why);
+  ending_.lost = services_.fetcher.MarkLost(job_id(), origins_[map], why);
   return absl::AbortedError(why);
 }
 
-absl::Status Attempt::Hold(const std::stop_token& stop) const {
+absl::Status AttemptRunner::Hold(const std::stop_token& stop) const {
   std::string notice = "holding ";
   for (const Path& path : {launch_.executable, launch_.task_file, launch_.folder}) {
     notice += path.native() + '\0';
@@ -180,7 +181,7 @@ absl::Status Attempt::Hold(const std::stop_token& stop) const {
   return absl::OkStatus();
 }
 
-void Attempt::SetFetching(bool fetching) {
+void AttemptRunner::SetFetching(bool fetching) {
   const std::lock_guard lock(mutex_);
   running_.set_fetching(fetching);
 }

@@ -14,7 +14,7 @@
 namespace millrace {
 
 // What all of a worker's attempts share.
-struct Workshop {
+struct WorkerServices {
   WorkFolder& folder;
   BlobCache& blobs;
   RunStore& runs;
@@ -33,7 +33,7 @@ struct OpenedJob {
   std::shared_ptr<JobRuns> runs;
 };
 
-class Attempt {
+class AttemptRunner {
  public:
   struct Ending {
     std::optional<proto::RunsLost> lost;  // The master must hear this first.
@@ -41,7 +41,8 @@ class Attempt {
     std::string task;  // Its name, for the log.
   };
 
-  Attempt(const Workshop& workshop, std::shared_ptr<const OpenedJob> job, proto::Task task);
+  AttemptRunner(const WorkerServices& services, std::shared_ptr<const OpenedJob> job,
+                proto::Task task);
 
   // Once. Blocks until none of the task's processes is alive.
   Ending Run(const std::stop_token& stop);
@@ -55,12 +56,12 @@ class Attempt {
   absl::Status PrepareFolder(const std::stop_token& stop);
   absl::Status GatherSources(const std::stop_token& stop);
   absl::Status Settle();
-  absl::Status Condemn(uint32_t map, const std::string& why);
+  absl::Status MarkLost(uint32_t map, const std::string& why);
   absl::Status Hold(const std::stop_token& stop) const;
   void SetFetching(bool fetching);
   const std::string& job_id() const { return job_->order.job_id(); }
 
-  const Workshop& workshop_;
+  const WorkerServices& services_;
   std::shared_ptr<const OpenedJob> job_;
   proto::Task task_;
   TaskLaunch launch_;
