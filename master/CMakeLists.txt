@@ -1,7 +1,11 @@
 add_library(master_scheduler STATIC
-  scheduler/assign.cc scheduler/attempts.cc scheduler/backups.cc scheduler/job.cc
-  scheduler/recovery.cc scheduler/roster.cc scheduler/scheduler.cc scheduler/shuffle.cc
-  scheduler/splits.cc scheduler/stage.cc scheduler/tally.cc scheduler/workers.cc)
+  scheduler/scheduler.cc scheduler/turns.cc scheduler/worker_events.cc
+  scheduler/job/attempts.cc scheduler/job/backups.cc scheduler/job/job.cc
+  scheduler/job/job_workers.cc scheduler/job/life_cycle.cc scheduler/job/recovery.cc
+  scheduler/job/stage.cc scheduler/job/starting.cc scheduler/job/tasks.cc
+  scheduler/shuffle/homes.cc scheduler/shuffle/shuffle.cc
+  scheduler/workers/health.cc scheduler/workers/roster.cc
+  scheduler/splits.cc scheduler/tally.cc)
 target_link_libraries(master_scheduler PUBLIC common proto_orders)
 
 add_library(master_files STATIC

@@ -20,7 +20,7 @@ struct Totals {
       Attempts& stage = attempts.at(static_cast<size_t>(attempt->task.stage));
       ++stage.by_outcome.at(static_cast<size_t>(attempt->outcome));
       stage.backups += attempt->backup ? 1 : 0;
-      stage.seconds += std::chrono::duration<double>(attempt->ended - attempt->started).count();
+      stage.seconds += SecondsOf(attempt->ended - attempt->started);
     }
     const auto* phase = std::get_if<PhaseRecord>(&record);
     if (phase != nullptr && phase->phase == Phase::kEnded) {

@@ -19,6 +19,10 @@ namespace millrace {
 using Duration = std::chrono::microseconds;
 using Time = std::chrono::sys_time<Duration>;
 
+inline double SecondsOf(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
 // The numbers of the enumerations in this file are part of the state folder's format.
 enum class StageKind : uint8_t { kPlan = 0, kSample = 1, kCut = 2, kMap = 3, kReduce = 4 };
 

@@ -24,8 +24,6 @@ std::string Plain(Number value) {
   return fmt::format("{}", value);
 }
 
-double SecondsOf(Duration duration) { return std::chrono::duration<double>(duration).count(); }
-
 std::string QueryText(const HttpRequest& request, const std::string& name) {
   const auto found = request.query.find(name);
   return found == request.query.end() ? "" : found->second;

@@ -237,7 +237,7 @@ TEST_F(Story, ADrainingWorkerIsDismissedOnceItsRunsAreNotNeeded) {
   EXPECT_THAT(Hear(1, draining), IsEmpty());
   EXPECT_THAT(Finish("job/map-0-1-0"), ElementsAre("w2 start job/reduce-0-1-0"));
   EXPECT_THAT(Finish("job/reduce-0-1-0"),
-              ElementsAre("w1 close job", "w1 dismiss", "w2 close job", "gather reduce-0-1-0"));
+              ElementsAre("w1 close job", "w2 close job", "w1 dismiss", "gather reduce-0-1-0"));
 }
 
 TEST_F(Story, ARestartedMasterRedoesOnlyWhatNeverReachedItsWorker) {

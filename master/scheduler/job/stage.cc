@@ -1,4 +1,4 @@
-#include "master/scheduler/stage.h"
+#include "master/scheduler/job/stage.h"
 
 #include <algorithm>
 

@@ -9,12 +9,9 @@
 #include "absl/container/btree_set.h"
 #include "master/scheduler/records.h"
 #include "master/scheduler/tally.h"
+#include "master/scheduler/workers/roster.h"
 
 namespace millrace {
-
-// Numbers the workers in the order they came. Unlike a pointer, it may outlive its worker.
-using WorkerKey = uint32_t;
-inline constexpr WorkerKey kNoWorker = 0;
 
 // An attempt that runs, and whose result is still wanted.
 struct RunningAttempt {
@@ -36,12 +33,8 @@ struct Task {
   std::vector<WorkerKey> failed_on;  // An entry for each failure, and each loss of its runs.
   Time failed_at;
 
-  // The worker that holds a map's runs, or that is meant to reduce a partition.
-  WorkerKey home = kNoWorker;
-
   // Of the last winner. They stay while a task whose output was lost waits to run again.
   std::string winner;
-  uint64_t digest = 0;
   std::vector<WrittenFile> files;
   std::string empty_part;
   bool named_files = false;
@@ -70,6 +63,7 @@ class Stage {
   Duration Expected(uint64_t bytes) const;
 
   Task& operator[](uint32_t index) { return tasks_.at(index); }
+  const Task& operator[](uint32_t index) const { return tasks_.at(index); }
   const std::vector<Task>& tasks() const { return tasks_; }
   uint32_t size() const { return tasks_.size(); }
   uint32_t finished() const { return finished_; }

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "common/limits.h"
-#include "master/scheduler/stage.h"
+#include "master/scheduler/job/stage.h"
 
 namespace millrace {
 
@@ -20,7 +20,7 @@ class SpentRuns {
   void Advance(const Stage& reduces, std::span<const uint64_t> partition_bytes) {
     constexpr uint32_t kMostSteps = 16;
     constexpr uint64_t kLeastStepBytes = 16 * kMiB;
-    for (; finished_ < reduces.size() && reduces.tasks()[finished_].finished; ++finished_) {
+    for (; finished_ < reduces.size() && reduces[finished_].finished; ++finished_) {
       bytes_ += partition_bytes[finished_];
     }
     if (bytes_ < kLeastStepBytes || (finished_ - spent_) * kMostSteps < reduces.size()) return;

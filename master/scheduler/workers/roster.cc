@@ -1,4 +1,4 @@
-#include "master/scheduler/roster.h"
+#include "master/scheduler/workers/roster.h"
 
 #include <algorithm>
 
@@ -10,9 +10,10 @@ constexpr size_t kRememberedIds = 4096;
 }  // namespace
 
 uint32_t Worker::FirstFreeSlot() const {
-  uint32_t lane = 0;
-  for (auto taken = slots.begin(); taken != slots.end() && taken->first == lane; ++taken) ++lane;
-  return lane;
+  uint32_t number = 0;
+  for (auto taken = slots.begin(); taken != slots.end() && taken->first == number; ++taken)
+    ++number;
+  return number;
 }
 
 std::map<uint32_t, Slot>::iterator Worker::FindSlot(std::string_view job_id,
@@ -49,7 +50,7 @@ void Roster::Remove(Worker& worker) {
 void Roster::Reindex(Worker& worker) {
   free_.erase({-worker.counted_free_slots, worker.key});
   usable_ -= worker.counted_usable ? 1 : 0;
-  worker.counted_usable = worker.IsUsable();
+  if (std::exchange(worker.counted_usable, worker.IsUsable()) != worker.IsUsable()) ++version_;
   worker.counted_free_slots = int64_t{worker.hello.slots()} - std::ssize(worker.slots);
   if (!worker.counted_usable) return;
   ++usable_;

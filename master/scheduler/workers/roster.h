@@ -10,15 +10,20 @@
 #include <vector>
 
 #include "master/scheduler/effects.h"
-#include "master/scheduler/stage.h"
 
 namespace millrace {
+
+// Numbers the workers in the order they came. Unlike a pointer, it may outlive its worker.
+using WorkerKey = uint32_t;
+inline constexpr WorkerKey kNoWorker = 0;
 
 // An attempt holds its slot until its worker says that it has ended, wanted or not.
 struct Slot {
   std::string job_id;
   std::string attempt_id;
   std::optional<TaskId> task;  // Absent if the attempt was already unwanted when we learnt of it.
+
+  bool HasReducer() const { return task && task->stage == StageKind::kReduce; }
 };
 
 struct Worker {
@@ -28,13 +33,13 @@ struct Worker {
   Time last_contact;
   proto::WorkerHeartbeat figures;  // Its last, without `running`.
 
-  std::map<uint32_t, Slot> slots;  // The taken ones, by lane.
+  std::map<uint32_t, Slot> slots;  // The taken ones, by their number.
   bool draining = false;
   bool dismissed = false;
-  uint32_t strikes = 0;  // Failures at what others finished, less its own wins since.
-  std::optional<Time> rests_until;
+  bool resting = false;  // As Health has decided.
 
-  bool IsUsable() const { return link != 0 && !draining && !rests_until; }
+  bool IsUsable() const { return link != 0 && !draining && !resting; }
+  bool HasFreeSlot() const { return slots.size() < hello.slots(); }
   uint32_t FirstFreeSlot() const;
   std::map<uint32_t, Slot>::iterator FindSlot(std::string_view job_id, std::string_view attempt_id);
 
@@ -45,16 +50,13 @@ struct Worker {
 
 class Roster {
  public:
-  // The most idle first, then the oldest: work spreads out, and a lone task stays where the one
-  // before it ran.
-  using FreeWorkers = std::map<std::pair<int64_t, WorkerKey>, Worker*>;
-
   Worker& Add(const proto::Hello& hello, Time now);
   void Connect(Worker& worker, LinkId link);
   void Remove(Worker& worker);
   // Call it after changing a worker's slots, or anything that IsUsable depends on.
   void Reindex(Worker& worker);
 
+  Worker& operator[](WorkerKey key) { return workers_.at(key); }
   Worker* Find(WorkerKey key);
   Worker* FindById(const std::string& id);
   Worker* FindByLink(LinkId link);
@@ -62,16 +64,29 @@ class Roster {
 
   std::map<WorkerKey, Worker>& all() { return workers_; }
   const std::map<WorkerKey, Worker>& all() const { return workers_; }
-  const FreeWorkers& free() const { return free_; }
   size_t attached() const { return by_link_.size(); }
   size_t usable() const { return usable_; }
+  // Changes whenever the set of usable workers does.
+  uint64_t version() const { return version_; }
+
+  // Of the usable workers with a free slot, the first that `suits`; or null. The most idle come
+  // first, then the oldest: work spreads out, and a lone task stays where the one before it ran.
+  template <class Suits>
+  Worker* FindFree(const Suits& suits) const {
+    for (const auto& [rank, worker] : free_) {
+      if (suits(*worker)) return worker;
+    }
+    return nullptr;
+  }
+  Worker* Idlest() const { return free_.empty() ? nullptr : free_.begin()->second; }
 
  private:
   std::map<WorkerKey, Worker> workers_;
   std::unordered_map<std::string, Worker*> by_id_;
   std::unordered_map<LinkId, Worker*> by_link_;
   std::deque<std::string> removed_ids_;
-  FreeWorkers free_;
+  std::map<std::pair<int64_t, WorkerKey>, Worker*> free_;  // By minus their free slots.
+  uint64_t version_ = 0;
   size_t usable_ = 0;
   WorkerKey last_key_ = kNoWorker;
 };

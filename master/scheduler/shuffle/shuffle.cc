@@ -1,0 +1,170 @@
+#include "master/scheduler/shuffle/shuffle.h"
+
+#include <algorithm>
+
+#include "common/text/text.h"
+
+namespace millrace {
+
+Shuffle::Shuffle(Stage& maps, const Stage& reduces, JobWorkers& workers, Cluster& cluster)
+    : maps_(maps),
+      reduces_(reduces),
+      workers_(workers),
+      cluster_(cluster),
+      outputs_(maps.size()),
+      homes_(reduces),
+      partition_bytes_(reduces.size()) {}
+
+void Shuffle::AddPartitionBytes(std::span<const uint64_t> bytes) {
+  if (bytes.size() != partition_bytes_.size()) return;
+  std::ranges::transform(partition_bytes_, bytes, partition_bytes_.begin(), std::plus());
+  partition_bytes_changed_ = true;
+}
+
+bool Shuffle::Differs(const AttemptRecord& winner) const {
+  const std::optional<uint64_t>& digest = outputs_[winner.task.index].digest;
+  return digest && *digest != winner.result->digest();
+}
+
+void Shuffle::AddRuns(const AttemptRecord& winner, WorkerKey holder) {
+  outputs_[winner.task.index] = {holder, winner.result->digest()};
+  if (holder != kNoWorker) maps_held_[holder].insert(winner.task.index);
+  log_.Append(winner);
+}
+
+std::optional<uint32_t> Shuffle::FindMapWonBy(std::string_view attempt_id) const {
+  constexpr std::string_view kPrefix = "map-";
+  if (!attempt_id.starts_with(kPrefix)) return std::nullopt;
+  const std::string_view rest = attempt_id.substr(kPrefix.size());
+  const auto map = ParseDecimal<uint32_t>(rest.substr(0, rest.find('-')));
+  if (!map || *map >= maps_.size()) return std::nullopt;
+  return HolderOf(*map) != kNoWorker && maps_[*map].winner == attempt_id ? map : std::nullopt;
+}
+
+bool Shuffle::HasRunsOn(WorkerKey key) const { return maps_held_.contains(key); }
+
+void Shuffle::LoseMap(uint32_t map) {
+  const auto held = maps_held_.find(std::exchange(outputs_[map].holder, kNoWorker));
+  if (held != maps_held_.end()) {
+    held->second.erase(map);
+    if (held->second.empty()) maps_held_.erase(held);
+  }
+  maps_.Reopen(map);
+}
+
+void Shuffle::LoseMapsOn(WorkerKey key) {
+  while (HasRunsOn(key)) LoseMap(*maps_held_[key].begin());
+}
+
+void Shuffle::LoseAllMaps() {
+  for (uint32_t map = 0; map < maps_.size(); ++map) {
+    if (maps_[map].finished) LoseMap(map);
+  }
+}
+
+void Shuffle::PrepareReducer(uint32_t partition, const Worker& worker, bool is_backup) {
+  log_.Seal();
+  SendLog(worker);
+  if (is_backup || homes_[partition] == worker.key) return;
+  const Worker* old_home = cluster_.roster.Find(homes_[partition]);
+  homes_.Set(partition, worker.key);
+  if (old_home != nullptr) SendPrefetch(*old_home);
+}
+
+void Shuffle::NoteReduced(uint32_t partition) {
+  homes_.Set(partition, kNoWorker);
+  spent_.Advance(reduces_, partition_bytes_);
+}
+
+void Shuffle::NoteReducersReopened() {
+  if (spent_.partitions() > 0) LoseAllMaps();
+  ForgetSpentRuns();
+}
+
+void Shuffle::ForgetSpentRuns() {
+  spent_ = {};
+  partitions_discarded_ = 0;
+  homes_.MarkUneven();
+}
+
+// A page goes to every reader, so it is left to fill in step with their number, and with the
+// length of the log.
+void Shuffle::Announce(bool at_once) {
+  constexpr size_t kPagesInLongLog = 256;
+  const size_t full = std::max<size_t>({1, pages_sent_.size() / 2, maps_.size() / kPagesInLongLog});
+  if (!at_once && log_.unsealed() < full && !maps_.IsComplete()) return;
+  log_.Seal();
+  if (reduces_.HasWaiting() && !log_.pages().empty()) {
+    for (const WorkerKey key : homes_.EvenOut(cluster_.roster)) SendPrefetch(cluster_.roster[key]);
+  }
+  if (std::exchange(pages_announced_, log_.pages().size()) == log_.pages().size()) return;
+  for (const auto& [key, pages] : pages_sent_) SendLog(cluster_.roster[key]);
+}
+
+void Shuffle::DiscardSpentRuns() {
+  uint32_t below = spent_.partitions();
+  if (below <= partitions_discarded_) return;
+  // An attempt that lost, and has yet to stop, would take their absence for a fault.
+  workers_.ForEach([&](const Worker& worker) {
+    for (const auto& [number, slot] : worker.slots) {
+      if (slot.job_id != workers_.job_id()) continue;
+      if (!slot.task) below = 0;
+      if (slot.HasReducer()) below = std::min(below, slot.task->index);
+    }
+  });
+  if (below <= partitions_discarded_) return;
+  partitions_discarded_ = below;
+  for (const auto& [key, maps] : maps_held_) {
+    proto::DiscardRuns& discard = *cluster_.Send(cluster_.roster[key]).mutable_discard_runs();
+    discard.set_job_id(workers_.job_id());
+    discard.set_below_partition(below);
+  }
+}
+
+void Shuffle::Reconcile(const Worker& worker, const std::set<std::string>& held) {
+  if (HasRunsOn(worker.key)) {
+    for (const uint32_t map : absl::btree_set(maps_held_[worker.key])) {
+      if (!held.contains(maps_[map].winner)) LoseMap(map);
+    }
+  }
+  const bool read_log = pages_sent_.erase(worker.key) > 0;
+  log_.Seal();
+  if (!homes_.On(worker.key).empty()) SendPrefetch(worker);
+  const bool reduces = std::ranges::any_of(worker.slots, [&](const auto& taken) {
+    return taken.second.job_id == workers_.job_id() && taken.second.HasReducer();
+  });
+  if (reduces || read_log) SendLog(worker);
+}
+
+void Shuffle::ForgetWorker(WorkerKey key) {
+  LoseMapsOn(key);
+  homes_.Vacate(key);
+  pages_sent_.erase(key);
+}
+
+void Shuffle::ForgetAllWorkers() {
+  for (MapOutput& output : outputs_) output.holder = kNoWorker;
+  maps_held_.clear();
+  pages_sent_.clear();
+  pages_announced_ = 0;
+  workers_.ForEach([&](const Worker& worker) { homes_.Vacate(worker.key); });
+}
+
+// Brings the worker up to date with the sealed pages, and keeps it so from now on.
+void Shuffle::SendLog(const Worker& worker) {
+  workers_.Open(worker);
+  for (size_t& sent = pages_sent_[worker.key]; sent < log_.pages().size(); ++sent) {
+    cluster_.effects.orders.push_back({worker.link, log_.pages()[sent]});
+  }
+}
+
+void Shuffle::SendPrefetch(const Worker& worker) {
+  workers_.Open(worker);
+  const std::set<uint32_t>& partitions = homes_.On(worker.key);
+  proto::Prefetch& prefetch = *cluster_.Send(worker).mutable_prefetch();
+  prefetch.set_job_id(workers_.job_id());
+  prefetch.mutable_partitions()->Add(partitions.begin(), partitions.end());
+  SendLog(worker);
+}
+
+}  // namespace millrace
