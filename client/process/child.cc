@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 
 #include "common/check.h"
 #include "common/rpc/token.h"
+#include "common/system/spawn.h"
 
 namespace millrace {
 namespace {
@@ -30,42 +30,6 @@ std::vector<std::string> Environment(const std::string& token) {
   if (!token.empty()) entries.push_back(fmt::format("{}={}", kTokenVariable, token));
   return entries;
 }
-
-std::vector<char*> Pointers(const std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-struct SpawnSettings {
-  explicit SpawnSettings(const Launch& launch) {
-    posix_spawn_file_actions_init(&actions);
-    int first_unwanted = STDERR_FILENO + 1;
-    for (const auto& [theirs, ours] : launch.descriptors) {
-      posix_spawn_file_actions_adddup2(&actions, ours, theirs);
-      first_unwanted = std::max(first_unwanted, theirs + 1);
-    }
-    posix_spawn_file_actions_addclosefrom_np(&actions, first_unwanted);
-    if (!launch.folder.empty())
-      posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
-
-    posix_spawnattr_init(&attributes);
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(
-        &attributes, POSIX_SPAWN_SETSIGMASK | (launch.foreground ? 0 : POSIX_SPAWN_SETPGROUP));
-  }
-  SpawnSettings(const SpawnSettings&) = delete;
-  ~SpawnSettings() {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  }
-
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-};
 
 }  // namespace
 
@@ -97,12 +61,11 @@ bool ReadSome(int fd, std::string& into) {
 }
 
 absl::StatusOr<Child> Child::Start(const Launch& launch) {
-  const SpawnSettings settings(launch);
-  const std::vector<std::string> environment = Environment(launch.token);
+  using enum SpawnOptions::Group;
   pid_t pid = 0;
-  const int error =
-      posix_spawnp(&pid, launch.command[0].c_str(), &settings.actions, &settings.attributes,
-                   Pointers(launch.command).data(), Pointers(environment).data());
+  const int error = Spawn({launch.command, Environment(launch.token), launch.folder,
+                           launch.descriptors, launch.foreground ? kOurs : kOwn},
+                          pid);
   if (error != 0)
     return absl::InternalError(Message(ErrnoError("start", launch.command[0], error)));
   return Child(pid);

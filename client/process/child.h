@@ -34,10 +34,9 @@ std::optional<size_t> AwaitReadable(const std::vector<int>& fds, Deadline deadli
 bool ReadSome(int fd, std::string& into);
 
 struct Launch {
-  std::vector<std::string> command;  // A program without a slash is looked for in PATH.
-  Path folder = {};                  // By default, ours.
-  // The child's number for each of our descriptors that it gets. It shares our 0, 1 and 2 unless
-  // they are named here, and no others.
+  // These three are as in SpawnOptions.
+  std::vector<std::string> command;
+  Path folder = {};
   std::map<int, int> descriptors = {};
   // Its MR_TOKEN. Our own settings for reaching a cluster are never passed on.
   std::string token = {};

@@ -1,7 +1,6 @@
 #include "engine/input/unpacker_process.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <csignal>
 #include <utility>
 
+#include "common/system/spawn.h"
 #include "engine/failure.h"
 
 namespace millrace {
@@ -26,19 +26,12 @@ UnpackerProcess::UnpackerProcess(const StoredFile& file, const Decoding& decodin
   const UniqueFd write_end(ends[1]);
   fcntl(pipe_.get(), F_SETPIPE_SZ, 1 << 20);  // A hint, so that the two seldom wait on each other.
 
-  const std::string bytes = std::to_string(pinned.file_bytes);
-  const std::string modified = std::to_string(pinned.modified_ns);
-  const char* const command[] = {
-      decoding.unpacker.c_str(), pinned.path.c_str(),          bytes.c_str(), modified.c_str(),
-      decoding.encoding.c_str(), decoding.as_text ? "1" : "0", nullptr};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, write_end.get(), STDOUT_FILENO);
-  const int error =
-      posix_spawn(&pid_, command[0], &actions, nullptr, const_cast<char**>(command), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  errno = error;
-  if (error != 0) FailFileAccess("run", decoding.unpacker);
+  errno = Spawn({.command = {decoding.unpacker, pinned.path, std::to_string(pinned.file_bytes),
+                             std::to_string(pinned.modified_ns), decoding.encoding,
+                             decoding.as_text ? "1" : "0"},
+                 .descriptors = {{STDOUT_FILENO, write_end.get()}}},
+                pid_);
+  if (errno != 0) FailFileAccess("run", decoding.unpacker);
 }
 
 UnpackerProcess::~UnpackerProcess() {

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -13,6 +12,7 @@
 
 #include "common/frame.h"
 #include "common/rpc/token.h"
+#include "common/system/spawn.h"
 #include "worker/limits.h"
 
 namespace millrace {
@@ -39,47 +39,32 @@ absl::StatusOr<Conduit> MakeConduit(bool two_way) {
   return conduit;
 }
 
-std::vector<char*> TaskEnvironment() {
-  std::vector<char*> kept;
+std::vector<std::string> TaskEnvironment() {
+  std::vector<std::string> kept;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string_view name = text.substr(0, text.find('='));
     const bool is_secret = name == kTokenVariable || name.starts_with("MR_TLS_");
-    if (!is_secret && name != "PWD" && name != "GRPC_EXPERIMENTS") kept.push_back(*entry);
+    if (!is_secret && name != "PWD" && name != "GRPC_EXPERIMENTS") kept.emplace_back(text);
   }
-  kept.push_back(nullptr);
   return kept;
 }
 
 // In a session of its own, so that whatever kills the worker's group leaves it to clean up.
 absl::StatusOr<pid_t> SpawnSupervisor(const TaskLaunch& launch, int log, int report, int lifeline) {
-  std::vector<std::string> words = {launch.supervisor, std::to_string(launch.memory_bytes),
-                                    launch.folder, launch.executable};
-  words.insert(words.end(), {"--task", launch.task_file, "--report-fd", std::to_string(kReportFd)});
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, report, kReportFd);
-  posix_spawn_file_actions_adddup2(&actions, lifeline, kLifelineFd);
-  posix_spawn_file_actions_addclosefrom_np(&actions, kLifelineFd + 1);
-
-  sigset_t signals;
-  sigfillset(&signals);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
-
+  ASSIGN_OR_RETURN(const UniqueFd nothing, OpenFile("/dev/null", O_RDONLY));
   pid_t pid = 0;
-  const int error = posix_spawn(&pid, arguments[0], &actions, &attributes, arguments.data(),
-                                TaskEnvironment().data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
+  const int error = Spawn({.command = {launch.supervisor, std::to_string(launch.memory_bytes),
+                                       launch.folder, launch.executable, "--task", launch.task_file,
+                                       "--report-fd", std::to_string(kReportFd)},
+                           .environment = TaskEnvironment(),
+                           .descriptors = {{STDIN_FILENO, nothing.get()},
+                                           {STDOUT_FILENO, log},
+                                           {STDERR_FILENO, log},
+                                           {kReportFd, report},
+                                           {kLifelineFd, lifeline}},
+                           .group = SpawnOptions::Group::kOwnSession},
+                          pid);
   if (error != 0) return ErrnoError("start", launch.supervisor.native(), error);
   return pid;
 }

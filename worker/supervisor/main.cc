@@ -56,13 +56,7 @@ void VolunteerForOomKiller() {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   if (chdir(folder) != 0) Die("enter", folder);
-  // A process that the worker was starting while it wrote the executable has that open for a
-  // moment.
-  constexpr int kMostTries = 5'000;
-  for (int tries = 0; tries < kMostTries && execv(command[0], command) < 0 && errno == ETXTBSY;) {
-    ++tries;
-    poll(nullptr, 0, 1);
-  }
+  execv(command[0], command);
   Die("start the job's executable", command[0]);
 }
 

@@ -1,7 +1,6 @@
 #include "jobs/stream/command/child.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -13,6 +12,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "common/system/spawn.h"
 #include "jobs/lib/option_text.h"
 
 namespace millrace::stream {
@@ -58,41 +58,6 @@ ino_t InodeOf(const UniqueFd& pipe) {
   return info.st_ino;
 }
 
-std::vector<char*> Pointers(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-// Returns 0, or an errno. The child leads a new group, and inherits nothing but `streams`.
-int Spawn(pid_t& pid, std::vector<std::string>& words, std::vector<std::string>& environment,
-          const std::array<UniqueFd, 3>& streams) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  int target = 0;
-  for (const UniqueFd& stream : streams) {
-    posix_spawn_file_actions_adddup2(&actions, stream.get(), target++);
-  }
-  posix_spawn_file_actions_addclosefrom_np(&actions, target);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  const int error = posix_spawn(&pid, words[0].c_str(), &actions, &attributes,
-                                Pointers(words).data(), Pointers(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
-}
-
 }  // namespace
 
 std::vector<std::string> SplitWords(std::string_view command) {
@@ -116,13 +81,18 @@ Child::Child(std::vector<std::string> words, std::vector<std::string> environmen
   input_inode_ = InodeOf(input);
   output_inode_ = InodeOf(output);
   std::signal(SIGPIPE, SIG_IGN);  // A command may stop reading.
-  int error = Spawn(pid_, words, environment, streams);
+  SpawnOptions options = {
+      .command = std::move(words),
+      .environment = std::move(environment),
+      .descriptors = {{0, streams[0].get()}, {1, streams[1].get()}, {2, streams[2].get()}},
+      .group = SpawnOptions::Group::kOwn};
+  int error = Spawn(options, pid_);
   if (error == ENOEXEC) {
     if (!program.ends_with(".sh")) {
       hint_ = "; " + program + " has no #! line, so sh ran it: add one, or name its interpreter";
     }
-    words.insert(words.begin(), "/bin/sh");
-    error = Spawn(pid_, words, environment, streams);
+    options.command.insert(options.command.begin(), "/bin/sh");
+    error = Spawn(options, pid_);
   }
   if (error == ENOENT) {
     throw std::runtime_error("the #! line of " + program +
