@@ -4,7 +4,7 @@ add_library(client STATIC
   cluster/master_client.cc cluster/private_cluster.cc cluster/run_job.cc cluster/shared_folder.cc
   pipes/aligned_table.cc pipes/piped_job.cc pipes/standard_output.cc
   process/child.cc process/interrupt.cc
-  report/console.cc report/job_report.cc report/json.cc report/table.cc
+  report/console.cc report/job_details.cc report/job_report.cc report/json.cc report/table.cc
   request/describe.cc request/job_flags.cc request/job_package.cc request/parameter_flags.cc
   request/places.cc)
 target_link_libraries(client PUBLIC common_rpc proto_control)

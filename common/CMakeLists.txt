@@ -8,8 +8,8 @@ endif()
 set(CMAKE_UNITY_BUILD ON)
 
 add_library(common STATIC
-  flags.cc log.cc sha256.cc status.cc version.cc rpc/address.cc rpc/token.cc
-  system/files.cc system/machine.cc system/random.cc system/stop.cc
+  bounded_log.cc flags.cc log.cc sha256.cc status.cc version.cc rpc/address.cc rpc/token.cc
+  system/files.cc system/identity.cc system/machine.cc system/random.cc system/stop.cc
   text/task_name.cc text/text.cc text/units.cc)
 target_link_libraries(common PUBLIC common_base millrace_google fmt::fmt PRIVATE spdlog::spdlog CLI11::CLI11)
 set_source_files_properties(version.cc PROPERTIES COMPILE_DEFINITIONS MILLRACE_VERSION="${PROJECT_VERSION}")

@@ -27,6 +27,8 @@ inline constexpr uint32_t kMaxWorkerSlots = 65'536;
 inline constexpr size_t kMaxWarningBytes = 4 * kKiB;
 // How often a map is run again because its runs cannot be had from a worker that is alive.
 inline constexpr uint32_t kMaxLostRuns = 40;
+// How many workers a task may take with it, unless --max-attempts is more. The last had it alone.
+inline constexpr uint32_t kLeastWorkerDeaths = 3;
 // How often a job's finished parts may be found missing or damaged before it fails.
 inline constexpr uint32_t kMaxFailedGathers = 3;
 
@@ -36,6 +38,7 @@ struct Retention {
   uint64_t ended_attempts = 2'000'000;  // The last job to end is kept whatever it has.
   uint64_t log_bytes = 256 * kMiB;
   uint64_t blob_bytes = 16 * kGiB;
+  uint32_t lost_workers = 100;
 };
 
 }  // namespace millrace

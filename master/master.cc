@@ -1,12 +1,14 @@
 #include "master/master.h"
 
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
-#include <climits>
 #include <ctime>
 #include <thread>
 
 #include "common/log.h"
 #include "common/system/crash_point.h"
+#include "common/system/identity.h"
 #include "master/output/commit.h"
 
 namespace millrace {
@@ -25,12 +27,14 @@ Duration SinceBoot() {
 }
 
 Claimant ClaimantFor(const MasterOptions& options) {
-  std::array<char, HOST_NAME_MAX + 1> host = {};
-  gethostname(host.data(), HOST_NAME_MAX);
-  if (options.is_private()) return {fmt::format("an mrctl run on {}", host.data()), true};
+  if (options.is_private()) return {fmt::format("an mrctl run on {}", HostName()), true};
   return {
-      fmt::format("the master on {} whose state is in {}", host.data(), options.state_dir.native()),
+      fmt::format("the master on {} whose state is in {}", HostName(), options.state_dir.native()),
       false};
+}
+
+absl::Status NoSuchJob(const std::string& id) {
+  return absl::NotFoundError(fmt::format("there is no job {}; mrctl jobs lists them", id));
 }
 
 void LogAttempt(const AttemptRecord& attempt) {
@@ -141,6 +145,14 @@ absl::StatusOr<std::string> Master::FindOrAdmit(const proto::Submission& submiss
 
 absl::StatusOr<proto::JobStatus> Master::Status(const std::string& job_id,
                                                 std::chrono::milliseconds patience) {
+  ASSIGN_OR_RETURN(proto::JobStatus status, StatusWithoutUsage(job_id, patience));
+  // A store that cannot be read must not hide the status, which may be what says so.
+  *status.mutable_usage() = store_->UsageOf(job_id).value_or(proto::Usage());
+  return status;
+}
+
+absl::StatusOr<proto::JobStatus> Master::StatusWithoutUsage(const std::string& job_id,
+                                                            std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
   const auto is_over = [&] { return !live_jobs_.contains(job_id); };
   if (patience > 0ms) jobs_changed_.wait_for(lock, patience, is_over);
@@ -153,7 +165,25 @@ absl::StatusOr<proto::JobStatus> Master::Status(const std::string& job_id,
   lock.unlock();
   ASSIGN_OR_RETURN(const std::optional<proto::JobStatus> ended, store_->FindEnded(job_id));
   if (ended) return *ended;
-  return absl::NotFoundError(fmt::format("there is no job {}; mrctl jobs lists them", job_id));
+  return NoSuchJob(job_id);
+}
+
+absl::StatusOr<std::string> Master::CompleteId(const std::string& typed) const {
+  constexpr size_t kShortestId = 4;
+  constexpr size_t kMostIdsNamed = 5;
+  ASSIGN_OR_RETURN(std::vector<std::string> ids, store_->JobIds());
+  std::erase_if(ids,
+                [&](const auto& id) { return !id.starts_with(typed) && !id.ends_with(typed); });
+  if (ids.empty()) return NoSuchJob(typed);
+  if (typed.size() < kShortestId) {
+    return absl::InvalidArgumentError(
+        fmt::format("give at least {} characters of the job's id", kShortestId));
+  }
+  if (ids.size() == 1) return ids.front();
+  const size_t count = ids.size();
+  ids.erase(ids.begin(), ids.end() - static_cast<int>(std::min(count, kMostIdsNamed)));
+  return absl::InvalidArgumentError(fmt::format("{} jobs match {}, such as {}; give more of the id",
+                                                count, typed, absl::StrJoin(ids, ", ")));
 }
 
 void Master::Cancel(const std::string& job_id) {
@@ -165,6 +195,19 @@ void Master::Cancel(const std::string& job_id) {
 std::vector<WorkerView> Master::ListWorkers() {
   const std::lock_guard lock(mutex_);
   return scheduler_.ListWorkers();
+}
+
+absl::StatusOr<std::vector<WorkerView>> Master::ListWorkersWithLost() {
+  ASSIGN_OR_RETURN(const std::vector<LostWorker> lost, store_->LostWorkers(Now() - 24h));
+  std::vector<WorkerView> workers = ListWorkers();
+  for (const auto& [hello, loss] : lost) workers.push_back({hello, "lost", loss, loss.time});
+  return workers;
+}
+
+std::optional<LiveReport> Master::FindLiveReport(const AttemptRecord& attempt) {
+  const std::lock_guard lock(mutex_);
+  const LiveReport* report = scheduler_.FindLiveReport(attempt);
+  return report == nullptr ? std::nullopt : std::optional(*report);
 }
 
 std::vector<std::string> Master::LiveJobIds() {

@@ -21,6 +21,10 @@ namespace millrace {
 // The time of day, but it never jumps when the machine's clock is set.
 Time Now();
 
+inline bool IsOver(const proto::JobStatus& job) {
+  return job.state() >= proto::JOB_STATE_SUCCEEDED;
+}
+
 struct MasterOptions {
   Path state_dir;
   Path scratch_dir;  // Empty if there is none.
@@ -48,8 +52,14 @@ class Master {
   // Waits up to `patience` for the job to end. An end is told only once it is stored.
   absl::StatusOr<proto::JobStatus> Status(const std::string& job_id,
                                           std::chrono::milliseconds patience = {});
+  // The id of the one job that is, starts with or ends with `typed`.
+  absl::StatusOr<std::string> CompleteId(const std::string& typed) const;
   void Cancel(const std::string& job_id);
   std::vector<WorkerView> ListWorkers();
+  // The same, and then those that were lost in the last day.
+  absl::StatusOr<std::vector<WorkerView>> ListWorkersWithLost();
+  // Nothing unless the attempt still holds its slot.
+  std::optional<LiveReport> FindLiveReport(const AttemptRecord& attempt);
   std::vector<std::string> LiveJobIds();  // Of those that have not ended, sorted.
   Totals ReadTotals();
   const JobStore& store() const { return *store_; }  // Has attempts, logs and partition sizes.
@@ -74,6 +84,8 @@ class Master {
          std::unique_ptr<BlobStore> blobs, const SavedState& saved);
 
   absl::StatusOr<std::string> FindOrAdmit(const proto::Submission& submission);
+  absl::StatusOr<proto::JobStatus> StatusWithoutUsage(const std::string& job_id,
+                                                      std::chrono::milliseconds patience);
   void WakeIfNeeded();
   [[noreturn]] void Run();
   [[noreturn]] void SweepScratch();

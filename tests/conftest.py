@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Cluster, Mrctl  # noqa: E402
+from harness import Cluster, Mrctl, SpreadCluster  # noqa: E402
 
 
 @pytest.fixture
@@ -24,6 +24,17 @@ def make_cluster(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[
     with ExitStack() as stack:
         yield lambda **options: stack.enter_context(
             Cluster(tmp_path_factory.mktemp("cluster"), **options)
+        )
+
+
+@pytest.fixture
+def make_spread_cluster(
+    tmp_path_factory: pytest.TempPathFactory,
+) -> Iterator[Callable[..., SpreadCluster]]:
+    """The same, with each worker on a host of its own."""
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(
+            SpreadCluster(tmp_path_factory.mktemp("cluster"), **options)
         )
 
 

@@ -11,11 +11,11 @@ endif()
 
 # All that needs no network.
 add_library(worker_core STATIC
-  addresses.cc budget.cc worker.cc
-  attempt/attempt_runner.cc attempt/bounded_log.cc attempt/judge.cc attempt/task_process.cc
+  addresses.cc budget.cc mount_watch.cc worker.cc
+  attempt/attempt_runner.cc attempt/judge.cc attempt/task_process.cc
   disk/blob_cache.cc disk/work_folder.cc
-  shuffle/fetch_plan.cc shuffle/fetcher.cc shuffle/map_log.cc shuffle/run_receiver.cc
-  shuffle/run_sender.cc shuffle/run_store.cc)
+  shuffle/fetch_plan.cc shuffle/fetcher.cc shuffle/map_log.cc shuffle/prober.cc
+  shuffle/run_receiver.cc shuffle/run_sender.cc shuffle/run_store.cc)
 target_link_libraries(worker_core PUBLIC common proto_orders proto_shuffle worker_process_tree)
 
 add_library(worker_rpc STATIC master_link.cc serve.cc shuffle/shuffle_rpc.cc)

@@ -1,10 +1,9 @@
 #include "worker/serve.h"
 
-#include <array>
-#include <climits>
 #include <cstdlib>
 
 #include "common/log.h"
+#include "common/system/identity.h"
 #include "common/text/units.h"
 #include "worker/budget.h"
 #include "worker/limits.h"
@@ -61,8 +60,8 @@ proto::Hello MakeHello(const Address& address, const Budget& budget) {
   hello.set_address(address.ToString());
   hello.set_slots(budget.slots);
   hello.set_memory_bytes(budget.memory_bytes);
-  std::array<char, HOST_NAME_MAX + 1> name = {};
-  if (gethostname(name.data(), HOST_NAME_MAX) == 0) hello.set_host_name(name.data());
+  hello.set_task_bytes(budget.task_bytes);
+  hello.set_host_name(HostName());
   return hello;
 }
 
@@ -91,7 +90,8 @@ absl::Status ServeAsWorker(const WorkerOptions& options, const std::stop_token& 
   BlobCache blobs(**folder, kBlobCacheBytes, std::bind_front(&MasterLink::Download, &link));
   const WorkerServices services = {
       **folder, blobs, runs, fetcher, supervisor, unpacker, budget.task_bytes, options.held_task};
-  Worker worker(services, MakeHello(addresses.advertise, budget));
+  Worker worker(services, MakeHello(addresses.advertise, budget),
+                std::bind_front(&ShuffleClient::Probe, &client));
 
   LogInfo("serving runs at {}; slots: {}, with {} each; files in {}",
           addresses.advertise.ToString(), budget.slots, FormatSize(budget.task_bytes),

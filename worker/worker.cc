@@ -11,11 +11,13 @@ namespace {
 
 constexpr size_t kIdentityDigits = 12;
 constexpr int kMapsPerHoldingsPage = 10'000;
+// A task that moves says so ten times a second.
+constexpr uint64_t kSuspiciousSilenceMs = 750;
 
 }  // namespace
 
-Worker::Worker(const WorkerServices& services, proto::Hello hello)
-    : services_(services), hello_(std::move(hello)) {
+Worker::Worker(const WorkerServices& services, proto::Hello hello, Prober::Probe probe)
+    : services_(services), prober_(std::move(probe)), hello_(std::move(hello)) {
   hello_.set_worker_id(RandomHex(kIdentityDigits));
 }
 
@@ -34,6 +36,7 @@ void Worker::Greet() {
   if (draining_since_) Post().mutable_draining();
   for (const auto& [key, slot] : slots_) {
     if (slot.ended) *Post().mutable_ended() = *slot.ended;
+    if (!slot.ended) slot.attempt->news().TellAllAgain();
   }
 }
 
@@ -46,23 +49,35 @@ std::optional<proto::WorkerMessage> Worker::NextMessage(Clock::time_point deadli
   return message;
 }
 
-proto::WorkerMessage Worker::Heartbeat() const {
+proto::WorkerMessage Worker::Heartbeat() {
   proto::WorkerMessage message;
   proto::WorkerHeartbeat& heartbeat = *message.mutable_heartbeat();
   heartbeat.set_disk_used_bytes(services_.folder.used_bytes());
   heartbeat.set_disk_free_bytes(services_.folder.FreeBytes());
+  std::vector<std::string> doubtful_paths;
   {
     const std::lock_guard lock(mutex_);
     for (const auto& [key, slot] : slots_) {
-      if (!slot.ended) *heartbeat.add_running() = slot.attempt->Describe();
+      if (slot.ended) continue;
+      proto::WorkerHeartbeat::Running& running = *heartbeat.add_running();
+      running.set_job_id(key.first);
+      running.set_attempt_id(key.second);
+      slot.attempt->news().Tell(running);
+      if (running.silent_ms() < kSuspiciousSilenceMs) continue;
+      std::ranges::copy(slot.attempt->shared_paths(), std::back_inserter(doubtful_paths));
     }
   }
+  mounts_.Check(std::move(doubtful_paths));
+  heartbeat.set_hung_path(mounts_.HungPath());
+  prober_.AddTroubles(heartbeat);
+  services_.fetcher.AddSlowCalls(heartbeat);
   const uint64_t tasks_bytes = heartbeat.running().empty() ? 0 : DescendantsResidentBytes(getpid());
   heartbeat.set_memory_used_bytes(ResidentBytes(getpid()) + tasks_bytes);
   return message;
 }
 
 void Worker::Obey(proto::MasterMessage order) {
+  if (order.has_probe_peers()) return prober_.Follow(order.probe_peers());
   if (order.has_finished_maps()) return services_.fetcher.AddMaps(order.finished_maps());
   if (order.has_prefetch()) return services_.fetcher.Expect(order.prefetch());
   if (order.has_discard_runs()) {
@@ -90,6 +105,7 @@ void Worker::Obey(proto::MasterMessage order) {
 }
 
 void Worker::StartAfresh() {
+  prober_.Follow({});
   std::map<AttemptKey, Slot> dropped;  // Their threads are joined after the lock is let go.
   const std::lock_guard lock(mutex_);
   while (!jobs_.empty()) CloseJob(std::string(jobs_.begin()->first));

@@ -11,6 +11,8 @@
 
 #include "proto/orders.pb.h"
 #include "worker/attempt/attempt_runner.h"
+#include "worker/mount_watch.h"
+#include "worker/shuffle/prober.h"
 
 namespace millrace {
 
@@ -19,7 +21,7 @@ class Worker {
   using Clock = std::chrono::steady_clock;
 
   // Gives `hello` a new identity. `services` must outlive it.
-  Worker(const WorkerServices& services, proto::Hello hello);
+  Worker(const WorkerServices& services, proto::Hello hello, Prober::Probe probe);
   ~Worker();
 
   // Replaces what waits to be sent by all that a new stream must start with.
@@ -27,7 +29,7 @@ class Worker {
   // The next message for the master; nothing at the deadline or on `stop`.
   std::optional<proto::WorkerMessage> NextMessage(Clock::time_point deadline,
                                                   const std::stop_token& stop);
-  proto::WorkerMessage Heartbeat() const;
+  proto::WorkerMessage Heartbeat();  // For one thread at a time.
 
   // Never blocks. Leaves Welcome, Dismiss and heartbeats to the caller.
   void Obey(proto::MasterMessage order);
@@ -64,6 +66,8 @@ class Worker {
   void OnEnded(AttemptRunner::Ending ending);
 
   const WorkerServices& services_;
+  Prober prober_;
+  MountWatch mounts_;
   mutable std::mutex mutex_;
   proto::Hello hello_;
   std::optional<Clock::time_point> draining_since_;

@@ -117,6 +117,14 @@ class MasterClient::Connection {
     return Conclude(reader->Finish(), stop);
   }
 
+  template <class Reply, class Method, class Request>
+  absl::StatusOr<std::vector<Reply>> List(Method method, const Request& request, Limit limit) {
+    std::vector<Reply> replies;
+    const Each<Reply> keep = [&](const Reply& reply) { replies.push_back(reply); };
+    RETURN_IF_ERROR(Read(method, request, keep, limit));
+    return replies;
+  }
+
   absl::Status Upload(const proto::Blob& blob, const Path& path, const std::stop_token& stop) {
     Call call(credentials_, kLongCall, stop);
     proto::Blob stored;
@@ -264,17 +272,28 @@ absl::StatusOr<proto::JobStatus> MasterClient::Cancel(const std::string& id) {
   return connection_->Ask(&Stub::Cancel, ref, kCancelCall);
 }
 
-absl::Status MasterClient::ReadLogs(const std::string& id, const Each<proto::AttemptLog>& each) {
-  ASSIGN_OR_RETURN(const proto::JobRef ref, RefTo(id));
+absl::Status MasterClient::ReadLogs(const std::string& id, const Each<proto::AttemptLog>& each,
+                                    const std::string& task, bool follow) {
+  ASSIGN_OR_RETURN(proto::JobRef ref, RefTo(id));
+  ref.set_task(task);
+  ref.set_follow(follow);
   return connection_->Read(&Stub::ReadLogs, ref, each, kLongCall);
 }
 
-absl::Status MasterClient::ListJobs(const Each<proto::JobStatus>& each) {
-  return connection_->Read(&Stub::ListJobs, proto::ListRequest(), each, kQuickCall);
+absl::StatusOr<std::vector<proto::AttemptStatus>> MasterClient::ListAttempts(const std::string& id,
+                                                                             bool only_running) {
+  ASSIGN_OR_RETURN(proto::JobRef ref, RefTo(id));
+  ref.set_only_running(only_running);
+  return connection_->List<proto::AttemptStatus>(&Stub::ListAttempts, ref, kLongCall);
 }
 
-absl::Status MasterClient::ListWorkers(const Each<proto::WorkerStatus>& each) {
-  return connection_->Read(&Stub::ListWorkers, proto::ListRequest(), each, kQuickCall);
+absl::StatusOr<std::vector<proto::JobStatus>> MasterClient::ListJobs() {
+  return connection_->List<proto::JobStatus>(&Stub::ListJobs, proto::ListRequest(), kQuickCall);
+}
+
+absl::StatusOr<std::vector<proto::WorkerStatus>> MasterClient::ListWorkers() {
+  return connection_->List<proto::WorkerStatus>(&Stub::ListWorkers, proto::ListRequest(),
+                                                kQuickCall);
 }
 
 absl::StatusOr<proto::Page> MasterClient::GetPage() {

@@ -40,9 +40,13 @@ class MasterClient {
 
   absl::StatusOr<proto::JobStatus> GetJob(const std::string& id);
   absl::StatusOr<proto::JobStatus> Cancel(const std::string& id);
-  absl::Status ReadLogs(const std::string& id, const Each<proto::AttemptLog>& each);
-  absl::Status ListJobs(const Each<proto::JobStatus>& each);
-  absl::Status ListWorkers(const Each<proto::WorkerStatus>& each);
+  // An empty `task` stands for all. With `follow`, it returns once the job has ended.
+  absl::Status ReadLogs(const std::string& id, const Each<proto::AttemptLog>& each,
+                        const std::string& task = "", bool follow = false);
+  absl::StatusOr<std::vector<proto::AttemptStatus>> ListAttempts(const std::string& id,
+                                                                 bool only_running);
+  absl::StatusOr<std::vector<proto::JobStatus>> ListJobs();
+  absl::StatusOr<std::vector<proto::WorkerStatus>> ListWorkers();
   absl::StatusOr<proto::Page> GetPage();
 
   // See control.proto. `next` fills in the file's next bytes, and leaves none at its end. `each`

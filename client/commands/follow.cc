@@ -4,6 +4,7 @@
 #include "client/commands/master_command.h"
 #include "client/process/interrupt.h"
 #include "client/report/job_report.h"
+#include "common/text/task_name.h"
 
 namespace millrace {
 namespace {
@@ -46,9 +47,19 @@ int CancelCommand(const Arguments& arguments) {
 
 int LogsCommand(const Arguments& arguments) {
   Flags flags("mrctl logs", "Shows what a job's attempts printed.");
-  const auto show = [](MasterClient& master, const proto::JobStatus& job) -> absl::StatusOr<int> {
-    RETURN_IF_ERROR(
-        master.ReadLogs(job.id(), [](const auto& log) { PrintResult(FormatAttemptLog(log)); }));
+  bool follow = false;
+  std::string task;
+  flags.AddSwitch("--follow", follow, "Go on with what they print, until the job ends");
+  const auto read_task = [&](const std::string& name) { return CheckTaskName(task = name); };
+  flags.Add("--task", "TASK", read_task, "Only this task's attempts, such as map-3");
+  const auto show = [&](MasterClient& master, const proto::JobStatus& job) -> absl::StatusOr<int> {
+    std::string last_heading;
+    const auto print = [&](const proto::AttemptLog& log) {
+      const bool goes_on = std::exchange(last_heading, LogHeading(log)) == LogHeading(log);
+      PrintResult(goes_on ? log.text() : FormatAttemptLog(log));
+      std::fflush(stdout);
+    };
+    RETURN_IF_ERROR(master.ReadLogs(job.id(), print, task, follow));
     return kExitSucceeded;
   };
   return WithJob(flags, arguments, show);

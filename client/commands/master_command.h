@@ -26,7 +26,8 @@ int WithMaster(Flags& flags, const Arguments& arguments, Act act) {
 template <class Act>
 int WithJob(Flags& flags, const Arguments& arguments, Act act) {
   std::string id;
-  flags.AddText("ID", "", id, "The job, as mrctl jobs lists it").Required();
+  flags.AddText("ID", "", id, "The job, as mrctl jobs lists it; its start or end will do")
+      .Required();
   return WithMaster(flags, arguments, [&](MasterClient& master) -> absl::StatusOr<int> {
     ASSIGN_OR_RETURN(const proto::JobStatus job, master.GetJob(id));
     return act(master, job);

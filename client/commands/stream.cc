@@ -39,6 +39,8 @@ struct OwnOptions {
     flags.AddSwitch("--recursive", recursive, "Read the inputs' subfolders too");
     flags.AddSwitch("--as-text", as_text, kAsTextHelp);
     AddEncodingFlag(flags, encoding);
+    AddBadRecordsFlag(flags, *given.mutable_settings());
+    AddNameAndPriorityFlags(flags, given);
     flags.AddSwitch(
         "--csv", csv,
         "Give each mapper the header and then whole records, line breaks in quotes and all");
@@ -77,6 +79,7 @@ struct OwnOptions {
   }
 
   void ApplyTo(proto::Submission& job) const {
+    job.MergeFrom(given);
     job.set_overwrite(overwrite);
     job.set_timeout_ms(timeout.count());
     if (split_bytes != 0) job.mutable_settings()->set_split_bytes(split_bytes);
@@ -88,6 +91,7 @@ struct OwnOptions {
   }
 
   RunOptions run;
+  proto::Submission given;  // The options that fill in their fields themselves.
   bool overwrite = false;
   uint64_t split_bytes = 0;
   std::chrono::milliseconds timeout{0};

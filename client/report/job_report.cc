@@ -74,9 +74,8 @@ std::string StateName(proto::JobState state) {
   }
 }
 
-std::string SubmittedTime(const proto::JobStatus& job) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixMillis(job.submitted_unix_ms()),
-                          absl::UTCTimeZone());
+std::string FormatUnixMillis(int64_t time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixMillis(time), absl::UTCTimeZone());
 }
 
 std::string Summary(const proto::JobStatus& job) {
@@ -105,10 +104,14 @@ std::vector<std::string> Remarks(const proto::JobStatus& job, int first) {
   return lines;
 }
 
-std::string FormatAttemptLog(const proto::AttemptLog& log) {
+std::string LogHeading(const proto::AttemptLog& log) {
   const std::string_view outcome = log.outcome();
-  return fmt::format("==> {}, attempt {} on worker {}: {}\n{}", log.task(), log.attempt_id(),
-                     log.worker_id(), outcome.substr(0, outcome.find('\n')), log.text());
+  return fmt::format("==> {}, attempt {} on worker {}: {}", log.task(), log.attempt_id(),
+                     log.worker_id(), outcome.substr(0, outcome.find('\n')));
+}
+
+std::string FormatAttemptLog(const proto::AttemptLog& log) {
+  return LogHeading(log) + "\n" + log.text();
 }
 
 JobReporter::JobReporter(bool quiet, std::string replay_arguments)

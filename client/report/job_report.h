@@ -11,7 +11,7 @@ namespace millrace {
 std::string StateName(proto::JobState state);
 
 // 2027-01-05T09:30:00Z.
-std::string SubmittedTime(const proto::JobStatus& job);
+std::string FormatUnixMillis(int64_t time);
 
 // Several lines: how the job ended or how far it is, then its error, or its output and counters.
 std::string Summary(const proto::JobStatus& job);
@@ -19,7 +19,8 @@ std::string Summary(const proto::JobStatus& job);
 // A line for each warning from the `first` on and, once the job has ended, for each bad record.
 std::vector<std::string> Remarks(const proto::JobStatus& job, int first = 0);
 
-// Prints a heading, then what the attempt printed, on standard output.
+std::string LogHeading(const proto::AttemptLog& log);
+// The heading, then what the attempt printed.
 std::string FormatAttemptLog(const proto::AttemptLog& log);
 
 // Tells of a job on standard error as it runs: with a live line on a terminal, and elsewhere with

@@ -8,6 +8,7 @@
 namespace millrace {
 
 std::string ToJson(const proto::JobStatus& job);
+std::string ToJson(const proto::JobStatus& job, const std::vector<proto::AttemptStatus>& attempts);
 std::string ToJson(const proto::WorkerStatus& worker);
 
 }  // namespace millrace

@@ -69,6 +69,18 @@ absl::StatusOr<std::string> ParseEncoding(const std::string& text) {
       "'{}' is not an encoding; iconv -l lists them, such as latin1, windows-1252 and gbk", text));
 }
 
+absl::StatusOr<int32_t> ParsePriority(const std::string& text) {
+  constexpr int32_t kHighest = 100;
+  const std::string name = absl::AsciiStrToLower(text);
+  const std::optional<int32_t> level = name == "low"      ? -1
+                                       : name == "normal" ? 0
+                                       : name == "high"   ? 1
+                                                          : ParseDecimal<int32_t>(text);
+  if (level && *level >= -kHighest && *level <= kHighest) return *level;
+  return absl::InvalidArgumentError(fmt::format(
+      "'{0}' is not low, normal, high, or a whole number from -{1} to {1}", text, kHighest));
+}
+
 absl::StatusOr<proto::Param> ParseParam(const std::string& text) {
   const size_t equals = text.find('=');
   if (equals == 0 || equals == std::string::npos) {
@@ -99,11 +111,7 @@ void AddSettingFlags(Flags& flags, Settings& settings) {
   flags.Add("--compress", "gzip|zstd",
             Reading(ParseCompression, [&](auto format) { settings.set_compression(format); }),
             "Compress the output files");
-  flags
-      .Add("--max-bad-records", "N",
-           Reading(NumberIn(0, INT64_MAX), [&](uint64_t n) { settings.set_max_bad_records(n); }),
-           "Bad records to skip and report before the job fails")
-      .Default("0");
+  AddBadRecordsFlag(flags, settings);
   flags.AddSwitch("--as-text", [&] { settings.set_as_text(true); }, kAsTextHelp);
   AddEncodingFlag(flags, *settings.mutable_encoding());
 }
@@ -175,6 +183,24 @@ void AddEncodingFlag(Flags& flags, std::string& encoding) {
             "The input's, if it is not UTF-8: any that iconv -l lists");
 }
 
+void AddBadRecordsFlag(Flags& flags, Settings& settings) {
+  flags
+      .Add("--max-bad-records", "N",
+           Reading(NumberIn(0, INT64_MAX), [&](uint64_t n) { settings.set_max_bad_records(n); }),
+           "Bad records to skip and report before the job fails")
+      .Default("0");
+}
+
+void AddNameAndPriorityFlags(Flags& flags, Submission& job) {
+  flags.AddText("--name", "TEXT", *job.mutable_settings()->mutable_job_name(),
+                "What to call the job in lists");
+  flags
+      .Add("--priority", "LEVEL",
+           Reading(ParsePriority, [&](int32_t level) { job.set_priority(level); }),
+           "Who gets free slots first: low, normal, high, or a number from -100 to 100")
+      .Default("normal");
+}
+
 void AddJobFlags(Flags& flags, JobRequest& request) {
   Submission& job = request.submission;
   Settings& settings = *job.mutable_settings();
@@ -183,7 +209,7 @@ void AddJobFlags(Flags& flags, JobRequest& request) {
   flags.AddSwitch(
       "--overwrite", [&] { job.set_overwrite(true); },
       "Replace an earlier job's output, once this one has succeeded");
-  flags.AddText("--name", "TEXT", *settings.mutable_job_name(), "What to call the job in lists");
+  AddNameAndPriorityFlags(flags, job);
   AddLimitFlags(flags, job);
 }
 

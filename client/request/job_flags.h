@@ -14,7 +14,10 @@ void AddTaskFlags(Flags& flags, JobRequest& request);
 // The options that decide what becomes of the job as a whole: its output, name, tries and time.
 void AddJobFlags(Flags& flags, JobRequest& request);
 
+// These are among the above, and mrctl stream has them too.
 void AddEncodingFlag(Flags& flags, std::string& encoding);
+void AddBadRecordsFlag(Flags& flags, proto::Settings& settings);
+void AddNameAndPriorityFlags(Flags& flags, proto::Submission& job);
 
 // As Flags::Parse, but it takes the job's parameters as flags too, and --help goes on to list them,
 // or else the built-in jobs. `words_before_job` is how many plain words `flags` takes before JOB.

@@ -11,6 +11,7 @@
 #include "client/request/places.h"
 #include "common/limits.h"
 #include "common/sha256.h"
+#include "common/system/identity.h"
 #include "common/system/random.h"
 #include "common/text/units.h"
 
@@ -84,6 +85,7 @@ absl::Status FillDefaults(JobRequest& request) {
   if (error) return absl::InternalError("cannot find the current folder: " + error.message());
   request.submission.set_working_dir(working_dir);
   request.submission.set_request_id(RandomHex(32));
+  request.submission.set_submitter(UserName() + "@" + HostName());
 
   proto::Settings& settings = *request.submission.mutable_settings();
   if (request.prints_output()) {

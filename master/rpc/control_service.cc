@@ -1,6 +1,7 @@
 // What clients call.
 #include <fcntl.h>
 
+#include "master/rpc/attempt_views.h"
 #include "master/rpc/services.h"
 #include "proto/control.grpc.pb.h"
 
@@ -12,8 +13,6 @@ using grpc::ServerWriter;
 
 constexpr auto kWatchPeriod = std::chrono::milliseconds(100);
 
-bool IsOver(const proto::JobStatus& job) { return job.state() >= proto::JOB_STATE_SUCCEEDED; }
-
 template <class Message>
 absl::Status Send(ServerWriter<Message>& writer, const Message& message) {
   return writer.Write(message) ? absl::OkStatus() : absl::CancelledError("the client has gone");
@@ -24,21 +23,6 @@ bool IsNews(proto::JobStatus job, const proto::JobStatus& shown) {
   if (job.seconds() - shown.seconds() >= 1) return true;
   job.set_seconds(shown.seconds());
   return job.SerializeAsString() != shown.SerializeAsString();
-}
-
-// An attempt is worth showing if it printed something, or if it went wrong.
-std::optional<proto::AttemptLog> ToAttemptLog(const LoggedAttempt& logged) {
-  const AttemptRecord& attempt = logged.attempt;
-  if (logged.log.empty() && !attempt.went_wrong()) return std::nullopt;
-  proto::AttemptLog log;
-  log.set_task(attempt.task.Name());
-  log.set_attempt_id(attempt.id);
-  log.set_worker_id(attempt.worker_id);
-  // The rest of a failure's message is the end of the log.
-  log.set_outcome(fmt::format("{}{}{}", NameOf(attempt.outcome), attempt.why.empty() ? "" : ": ",
-                              attempt.why.substr(0, attempt.why.find('\n'))));
-  log.set_text(logged.log);
-  return log;
 }
 
 absl::Status SendPart(const Path& path, ServerWriter<proto::ScratchChunk>& writer) {
@@ -99,7 +83,8 @@ class ControlService final : public proto::Control::Service {
   grpc::Status GetJob(ServerContext* context, const proto::JobRef* ref,
                       proto::JobStatus* job) override {
     return Serve(context, [&] {
-      ASSIGN_OR_RETURN(*job, master_.Status(ref->id()));
+      ASSIGN_OR_RETURN(const std::string id, master_.CompleteId(ref->id()));
+      ASSIGN_OR_RETURN(*job, master_.Status(id));
       return absl::OkStatus();
     });
   }
@@ -131,15 +116,17 @@ class ControlService final : public proto::Control::Service {
   grpc::Status ReadLogs(ServerContext* context, const proto::JobRef* ref,
                         ServerWriter<proto::AttemptLog>* writer) override {
     return Serve(context, [&] {
-      RETURN_IF_ERROR(master_.Status(ref->id()).status());
-      for (int64_t cursor = 0;;) {
-        ASSIGN_OR_RETURN(const std::vector<LoggedAttempt> page,
-                         master_.store().NextAttempts(ref->id(), /*with_logs=*/true, cursor));
-        if (page.empty()) return absl::OkStatus();
-        for (const LoggedAttempt& attempt : page) {
-          if (const auto log = ToAttemptLog(attempt)) RETURN_IF_ERROR(Send(*writer, *log));
-        }
-      }
+      return SendLogs(
+          master_, *ref, [&](const auto& log) { return Send(*writer, log); },
+          [&] { return !context->IsCancelled(); });
+    });
+  }
+
+  grpc::Status ListAttempts(ServerContext* context, const proto::JobRef* ref,
+                            ServerWriter<proto::AttemptStatus>* writer) override {
+    return Serve(context, [&] {
+      return SendAttempts(master_, *ref,
+                          [&](const auto& attempt) { return Send(*writer, attempt); });
     });
   }
 
@@ -159,14 +146,20 @@ class ControlService final : public proto::Control::Service {
   grpc::Status ListWorkers(ServerContext* context, const proto::ListRequest*,
                            ServerWriter<proto::WorkerStatus>* writer) override {
     return Serve(context, [&] {
-      for (const WorkerView& view : master_.ListWorkers()) {
+      ASSIGN_OR_RETURN(const std::vector<WorkerView> views, master_.ListWorkersWithLost());
+      for (const WorkerView& view : views) {
         proto::WorkerStatus worker;
         worker.set_id(view.hello.worker_id());
         worker.set_address(view.hello.address());
         worker.set_slots(view.hello.slots());
         worker.set_running(view.running);
         worker.set_memory_bytes(view.hello.memory_bytes());
-        worker.set_state(std::string(view.state()));
+        worker.set_state(std::string(view.state));
+        worker.set_host_name(view.hello.host_name());
+        if (view.trouble) {
+          worker.set_trouble(view.trouble->why);
+          worker.set_trouble_unix_ms(UnixMillisOf(view.trouble->time));
+        }
         RETURN_IF_ERROR(Send(*writer, worker));
       }
       return absl::OkStatus();

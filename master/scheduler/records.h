@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "common/bounded_log.h"
 #include "common/text/task_name.h"
 #include "master/scheduler/splits.h"
 #include "proto/orders.pb.h"
@@ -21,6 +22,10 @@ using Time = std::chrono::sys_time<Duration>;
 
 inline double SecondsOf(Duration duration) {
   return std::chrono::duration<double>(duration).count();
+}
+
+inline int64_t UnixMillisOf(Time time) {
+  return floor<std::chrono::milliseconds>(time).time_since_epoch().count();
 }
 
 // The numbers of the enumerations in this file are part of the state folder's format.
@@ -40,7 +45,7 @@ struct TaskId {
 enum class Outcome : uint8_t {
   kRunning = 0,
   kWon = 1,
-  kFailed = 2,   // Through the task's own fault.
+  kFailed = 2,
   kLost = 3,     // With its worker, or for want of runs.
   kStopped = 4,  // No longer wanted.
 };
@@ -63,9 +68,12 @@ struct AttemptRecord {
   Time started;
   Time ended;
   Outcome outcome = Outcome::kRunning;
-  std::string why;                              // Unless it runs or won.
+  std::string why;             // Unless it runs or won.
+  bool blames_worker = false;  // It failed in a way that does not count against the task.
   std::shared_ptr<const proto::Result> result;  // If it won, until the job ends.
 
+  // The rest of a failure's message is the end of the log.
+  std::string Cause() const { return why.substr(0, why.find('\n')); }
   bool went_wrong() const { return outcome == Outcome::kFailed || outcome == Outcome::kLost; }
 };
 
@@ -75,11 +83,12 @@ struct WrittenFile {
   uint64_t bytes = 0;
 };
 
-// What an attempt printed. It may come after the attempt's job has ended.
-struct LogRecord {
+// What an attempt printed and used. It may come after the attempt's job has ended.
+struct ReportRecord {
   std::string job_id;
   std::string attempt_id;
-  std::string text;
+  LogText log;
+  proto::Usage usage = {};
 };
 
 struct PartitionRecord {
@@ -105,7 +114,19 @@ struct WorkerRecord {
   bool gone = false;
 };
 
-using Record = std::variant<AttemptRecord, LogRecord, PartitionRecord, PhaseRecord, WorkerRecord>;
+// Something that went wrong with a worker, in words for the operator.
+struct Trouble {
+  Time time;
+  std::string why;
+};
+
+struct LostWorker {
+  proto::Hello hello;
+  Trouble loss;
+};
+
+using Record = std::variant<AttemptRecord, ReportRecord, PartitionRecord, PhaseRecord, WorkerRecord,
+                            LostWorker>;
 
 // What never changes once a job is accepted.
 struct JobSpec {

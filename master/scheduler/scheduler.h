@@ -2,11 +2,9 @@
 // out, and it has no thread, clock, socket or file. docs/design-master.md tells its rules.
 #pragma once
 
-#include <list>
 #include <optional>
 #include <set>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "master/scheduler/turns.h"
@@ -21,13 +19,11 @@ struct Greeting {
 
 struct WorkerView {
   proto::Hello hello;
-  uint32_t running = 0;
-  bool draining = false;
-  bool resting = false;
+  std::string_view state;  // ready, draining, resting or lost.
+  std::optional<Trouble> trouble;
   Time last_contact;
-  proto::WorkerHeartbeat figures;  // Disk and memory.
-
-  std::string_view state() const { return draining ? "draining" : resting ? "resting" : "ready"; }
+  uint32_t running = 0;
+  proto::WorkerHeartbeat figures = {};  // Disk and memory.
 };
 
 // Not thread-safe. Time never goes back from one call to the next.
@@ -60,6 +56,8 @@ class Scheduler {
   // Of a job that has not ended, and of the attached workers, oldest first.
   std::optional<proto::JobStatus> Status(const std::string& job_id, Time now) const;
   std::vector<WorkerView> ListWorkers() const;
+  // Null unless the attempt holds a slot. Valid until the next event.
+  const LiveReport* FindLiveReport(const AttemptRecord& attempt);
 
   std::chrono::milliseconds heartbeat() const { return cluster_.heartbeat(); }
 
@@ -67,26 +65,21 @@ class Scheduler {
   using Holdings = std::map<std::string, std::set<std::string>>;  // Attempts by job.
 
   // scheduler.cc
-  Job& AddJob(std::shared_ptr<const JobSpec> spec);
-  Job* FindJob(const std::string& id) const;
-  Job* FindWorkingJob(const std::string& id) const;
   void Settle();
   std::string WaitingFor() const;
 
   // worker_events.cc
-  std::pair<Job*, RunningAttempt*> FindWanted(const Slot& slot) const;
   void OnHeartbeat(Worker& worker, proto::WorkerHeartbeat& heartbeat);
   void OnEnded(Worker& worker, proto::AttemptEnded& ended);
   void Reconcile(Worker& worker, const Greeting& greeting);
   void ReconcileSlots(Worker& worker, const Holdings& running);
   void DismissDrainedWorkers();
-  void GiveUpSilentWorkers();
+  void ReviewWorkers();
   void GiveUp(Worker& worker, std::string_view why);
 
   Cluster cluster_;
   Health health_{cluster_};
-  std::list<Job> jobs_;  // Oldest first.
-  std::unordered_map<std::string, std::list<Job>::iterator> jobs_by_id_;
+  JobList jobs_;
   Turns turns_{jobs_, cluster_};
   std::set<WorkerKey> draining_;
   bool awaits_workers_;

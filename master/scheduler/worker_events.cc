@@ -40,7 +40,8 @@ void Scheduler::Hear(LinkId link, proto::WorkerMessage message, Time now) {
   if (message.has_ended()) {
     OnEnded(*worker, *message.mutable_ended());
   } else if (message.has_runs_lost()) {
-    if (Job* job = FindWorkingJob(message.runs_lost().job_id())) job->RunsLost(message.runs_lost());
+    Job* job = jobs_.FindWorking(message.runs_lost().job_id());
+    if (job != nullptr) job->RunsLost(*worker, message.runs_lost());
   } else if (message.has_draining()) {
     worker->draining = true;
     cluster_.roster.Reindex(*worker);
@@ -59,31 +60,36 @@ std::vector<WorkerView> Scheduler::ListWorkers() const {
   std::vector<WorkerView> views;
   for (const auto& [key, worker] : cluster_.roster.all()) {
     if (worker.link == 0) continue;
-    views.push_back({worker.hello, static_cast<uint32_t>(worker.slots.size()), worker.draining,
-                     worker.resting, worker.last_contact, worker.figures});
+    const char* state = worker.draining ? "draining" : worker.IsUsable() ? "ready" : "resting";
+    views.push_back({worker.hello, state, health_.LastTrouble(key), worker.last_contact,
+                     static_cast<uint32_t>(worker.slots.size()), worker.figures});
   }
   return views;
 }
 
-// Both are null unless the slot's attempt is still wanted.
-std::pair<Job*, RunningAttempt*> Scheduler::FindWanted(const Slot& slot) const {
-  Job* job = FindJob(slot.job_id);
-  RunningAttempt* attempt = job == nullptr ? nullptr : job->FindAttempt(slot);
-  return {attempt == nullptr ? nullptr : job, attempt};
+const LiveReport* Scheduler::FindLiveReport(const AttemptRecord& attempt) {
+  Worker* worker = cluster_.roster.FindById(attempt.worker_id);
+  if (worker == nullptr) return nullptr;
+  const auto slot = worker->FindSlot(attempt.job_id, attempt.id);
+  return slot == worker->slots.end() ? nullptr : &slot->second.report;
 }
 
 void Scheduler::OnHeartbeat(Worker& worker, proto::WorkerHeartbeat& heartbeat) {
-  for (const proto::WorkerHeartbeat::Running& running : heartbeat.running()) {
+  for (proto::WorkerHeartbeat::Running& running : *heartbeat.mutable_running()) {
     const auto slot = worker.FindSlot(running.job_id(), running.attempt_id());
     if (slot == worker.slots.end()) continue;
-    RunningAttempt* attempt = FindWanted(slot->second).second;
+    LiveReport& report = slot->second.report;
+    report.Add(running);
+    RunningAttempt* attempt = jobs_.FindWanted(slot->second).second;
     if (attempt == nullptr) continue;
-    const double fraction = running.progress().fraction();
-    attempt->fraction = fraction > 0 ? std::min(fraction, 1.0) : 0;
+    attempt->fraction = report.progress.fraction();
+    attempt->silent = std::chrono::milliseconds(running.silent_ms());
     attempt->fetching = running.fetching();
     if (attempt->fetching) attempt->working_since = cluster_.now;
   }
+  health_.NoteHeartbeat(worker, heartbeat);
   heartbeat.clear_running();
+  heartbeat.clear_link_troubles();
   worker.figures = heartbeat;
 }
 
@@ -94,13 +100,12 @@ void Scheduler::OnEnded(Worker& worker, proto::AttemptEnded& ended) {
 
   const auto slot = worker.FindSlot(ended.job_id(), ended.attempt_id());
   if (slot == worker.slots.end()) return;
-  const auto [job, attempt] = FindWanted(slot->second);
+  const auto [job, attempt] = jobs_.FindWanted(slot->second);
   worker.slots.erase(slot);
   cluster_.roster.Reindex(worker);
-  if (!ended.log().empty()) {
-    cluster_.effects.records.emplace_back(
-        LogRecord{ended.job_id(), ended.attempt_id(), ended.log().substr(0, kMaxAttemptLogBytes)});
-  }
+  const LogText log = {ended.log().substr(0, kMaxAttemptLogBytes), ended.printed_bytes()};
+  cluster_.effects.records.emplace_back(
+      ReportRecord{ended.job_id(), ended.attempt_id(), log, ended.usage()});
   if (attempt != nullptr) job->AttemptEnded(*attempt, ended);
 }
 
@@ -116,7 +121,7 @@ void Scheduler::Reconcile(Worker& worker, const Greeting& greeting) {
   }
   ReconcileSlots(worker, running);
   for (const auto& [job_id, attempts] : held) {
-    if (FindWorkingJob(job_id) != nullptr) continue;
+    if (jobs_.FindWorking(job_id) != nullptr) continue;
     cluster_.Send(worker).mutable_close_job()->set_job_id(job_id);
   }
   for (Job& job : jobs_) job.Reconcile(worker, held.contains(job.id()) ? &held[job.id()] : nullptr);
@@ -127,19 +132,21 @@ void Scheduler::ReconcileSlots(Worker& worker, const Holdings& running) {
     const Slot& slot = taken.second;
     const auto of_job = running.find(slot.job_id);
     if (of_job != running.end() && of_job->second.contains(slot.attempt_id)) return false;
-    const auto [job, attempt] = FindWanted(slot);
+    const auto [job, attempt] = jobs_.FindWanted(slot);
     if (attempt != nullptr) job->LoseAttempt(*attempt, "it never reached its worker");
     return true;
   });
   for (const auto& [job_id, attempts] : running) {
-    const Job* job = FindWorkingJob(job_id);
+    const Job* job = jobs_.FindWorking(job_id);
     for (const std::string& id : attempts) {
       auto slot = worker.FindSlot(job_id, id);
       if (slot == worker.slots.end()) {
         slot = worker.slots.emplace(worker.FirstFreeSlot(), Slot{job_id, id, std::nullopt}).first;
       }
+      slot->second.report = {};  // The new stream tells it all again.
       const bool won = job != nullptr && job->TakesRunsFrom(id);
-      if (!won && FindWanted(slot->second).second == nullptr) cluster_.SendStop(worker, job_id, id);
+      if (!won && jobs_.FindWanted(slot->second).second == nullptr)
+        cluster_.SendStop(worker, job_id, id);
     }
   }
   cluster_.roster.Reindex(worker);
@@ -155,7 +162,7 @@ void Scheduler::DismissDrainedWorkers() {
   }
 }
 
-void Scheduler::GiveUpSilentWorkers() {
+void Scheduler::ReviewWorkers() {
   std::map<WorkerKey, Worker>& workers = cluster_.roster.all();
   for (auto next = workers.begin(); next != workers.end();) {
     Worker& worker = (next++)->second;
@@ -163,13 +170,29 @@ void Scheduler::GiveUpSilentWorkers() {
       GiveUp(worker, "it was silent for longer than --worker-timeout");
     }
   }
+  health_.Review();
+  // The workers of one `mrctl run` have no network between them.
+  if (cluster_.options.private_workers == 0) health_.network().SendProbeLists();
+  for (const auto& [key, verdict] : health_.network().cut_off()) {
+    for (Job& job : jobs_) job.AvoidCutOffWorker(workers.at(key), verdict);
+  }
+  for (const auto& [key, worker] : workers) {
+    if (worker.rest != Rest::kUnfit || !health_.IsHung(key)) continue;
+    for (const auto& [number, slot] : worker.slots) {
+      const auto [job, attempt] = jobs_.FindWanted(slot);
+      if (attempt != nullptr) job->MoveIfStalled(*attempt);
+    }
+  }
 }
 
 void Scheduler::GiveUp(Worker& worker, std::string_view why) {
-  const std::string reason = fmt::format("its worker was lost: {}", why);
   for (const auto& [number, slot] : worker.slots) {
-    const auto [job, attempt] = FindWanted(slot);
-    if (attempt != nullptr) job->LoseAttempt(*attempt, reason);
+    if (slot.report.printed_bytes > 0) {
+      cluster_.effects.records.emplace_back(
+          ReportRecord{slot.job_id, slot.attempt_id, slot.report.text()});
+    }
+    const auto [job, attempt] = jobs_.FindWanted(slot);
+    if (attempt != nullptr) job->LoseAttemptWithWorker(*attempt, worker, why);
   }
   for (Job& job : jobs_) job.ForgetWorker(worker.key);
   health_.Forget(worker);
@@ -177,6 +200,8 @@ void Scheduler::GiveUp(Worker& worker, std::string_view why) {
   if (!worker.dismissed) {
     cluster_.Warn("gave up worker {} at {}: {}", worker.hello.worker_id(), worker.hello.address(),
                   why);
+    cluster_.effects.records.emplace_back(
+        LostWorker{worker.hello, {cluster_.now, std::string(why)}});
   }
   cluster_.effects.records.emplace_back(WorkerRecord{worker.hello, /*gone=*/true});
   cluster_.effects.orders.push_back({worker.link, nullptr});

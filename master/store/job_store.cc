@@ -2,38 +2,10 @@
 
 #include <fcntl.h>
 
+#include "master/store/schema.h"
+
 namespace millrace {
 namespace {
-
-constexpr int64_t kSchemaVersion = 1;
-
-// Large values that never change are apart from small ones that do, since SQLite rewrites a row
-// whole. Messages are in Protobuf's wire form, and times in microseconds since 1970.
-constexpr const char* kSchema = R"(
-  CREATE TABLE master (incarnation INTEGER, log_bytes INTEGER);
-  INSERT INTO master VALUES (0, 0);
-  CREATE TABLE workers (id BLOB PRIMARY KEY, hello BLOB);
-  CREATE TABLE intents (job BLOB PRIMARY KEY, output BLOB);
-  CREATE TABLE jobs (position INTEGER PRIMARY KEY, id BLOB UNIQUE, request BLOB UNIQUE,
-                     phase INTEGER, verdict BLOB);
-  CREATE TABLE specs (job BLOB PRIMARY KEY, submitted INTEGER, output BLOB, attempts_dir BLOB,
-                      submission BLOB, input BLOB);
-  CREATE TABLE attempts (position INTEGER PRIMARY KEY, job BLOB, id BLOB, step INTEGER,
-                         task INTEGER, number INTEGER, worker BLOB, address BLOB, lane INTEGER,
-                         backup INTEGER, started INTEGER, ended INTEGER, outcome INTEGER, why BLOB,
-                         UNIQUE (job, id));
-  CREATE INDEX attempts_in_order ON attempts (job, position);
-  CREATE TABLE journal (position INTEGER PRIMARY KEY, job BLOB, attempt BLOB, result BLOB,
-                        UNIQUE (job, attempt));
-  CREATE TABLE partitions (job BLOB PRIMARY KEY, bytes BLOB);
-  CREATE TABLE logs (position INTEGER PRIMARY KEY, job BLOB, attempt BLOB, text BLOB,
-                     UNIQUE (job, attempt));
-  CREATE TRIGGER log_added AFTER INSERT ON logs
-    BEGIN UPDATE master SET log_bytes = log_bytes + length(NEW.text); END;
-  CREATE TRIGGER log_removed AFTER DELETE ON logs
-    BEGIN UPDATE master SET log_bytes = log_bytes - length(OLD.text); END;
-  CREATE TABLE history (position INTEGER PRIMARY KEY, job BLOB UNIQUE, attempts INTEGER);
-)";
 
 constexpr const char* kDurability = R"(
   PRAGMA locking_mode = EXCLUSIVE;
@@ -74,16 +46,7 @@ JobStore::JobStore(UniqueFd lock, std::unique_ptr<Database> database, Retention 
 
 absl::Status JobStore::Prepare() {
   return database_->Transact([&]() -> absl::Status {
-    ASSIGN_OR_RETURN(const int64_t version, database_->Number("PRAGMA user_version"));
-    if (version == 0) {
-      RETURN_IF_ERROR(database_->RunScript(
-          fmt::format("{} PRAGMA user_version = {};", kSchema, kSchemaVersion)));
-    } else if (version != kSchemaVersion) {
-      return absl::FailedPreconditionError(fmt::format(
-          "{} has schema version {}, and this mr-master knows {}; run the release that wrote it, "
-          "or give another --state-dir",
-          database_->path(), version, kSchemaVersion));
-    }
+    RETURN_IF_ERROR(Migrate(*database_));
     RETURN_IF_ERROR(database_->Run("UPDATE master SET incarnation = incarnation + 1"));
     ASSIGN_OR_RETURN(incarnation_, database_->Number("SELECT incarnation FROM master"));
     return absl::OkStatus();
@@ -137,21 +100,33 @@ absl::Status JobStore::Write(const std::vector<Record>& records) {
 // writing, for the replay, and lasts only as long as the job.
 absl::Status JobStore::Put(const AttemptRecord& record) {
   RETURN_IF_ERROR(database_->Run(
-      "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?12, ?13) "
-      "ON CONFLICT (job, id) DO UPDATE SET ended = ?11, outcome = ?12, why = ?13",
+      "INSERT INTO attempts (job, id, step, task, number, worker, address, lane, backup, started, "
+      "ended, outcome, why, blames_worker) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?12, ?13, "
+      "?14) "
+      "ON CONFLICT (job, id) DO UPDATE SET ended = ?11, outcome = ?12, why = ?13, "
+      "blames_worker = ?14",
       {record.job_id, record.id, static_cast<int64_t>(record.task.stage), record.task.index,
        record.number, record.worker_id, record.address, record.slot, int64_t{record.backup},
        record.started.time_since_epoch().count(), record.ended.time_since_epoch().count(),
-       static_cast<int64_t>(record.outcome), record.why}));
+       static_cast<int64_t>(record.outcome), record.why, int64_t{record.blames_worker}}));
   const std::string result = record.result ? record.result->SerializeAsString() : "";
   return database_->Run("REPLACE INTO journal VALUES (NULL, ?, ?, ?)",
                         {record.job_id, record.id, result});
 }
 
-absl::Status JobStore::Put(const LogRecord& record) {
+absl::Status JobStore::Put(const ReportRecord& record) {
+  const auto number = [](uint64_t value) { return static_cast<int64_t>(value); };
+  const proto::Usage& usage = record.usage;
+  RETURN_IF_ERROR(database_->Run(
+      "UPDATE attempts SET printed_bytes = ?, cpu_micros = ?, peak_bytes = ?, spilled_bytes = ?, "
+      "shuffled_bytes = ? WHERE job = ? AND id = ?",
+      {number(record.log.printed_bytes), number(usage.cpu_micros()),
+       number(usage.peak_memory_bytes()), number(usage.spilled_bytes()),
+       number(usage.shuffled_bytes()), record.job_id, record.attempt_id}));
+  if (record.log.text.empty()) return absl::OkStatus();
   RETURN_IF_ERROR(
       database_->Run("INSERT OR IGNORE INTO logs SELECT NULL, ?1, ?2, ?3 FROM jobs WHERE id = ?1",
-                     {record.job_id, record.attempt_id, record.text}));
+                     {record.job_id, record.attempt_id, record.log.text}));
   return TrimLogs();
 }
 
@@ -180,6 +155,14 @@ absl::Status JobStore::Put(const WorkerRecord& record) {
   if (record.gone) return database_->Run("DELETE FROM workers WHERE id = ?", {id});
   return database_->Run("REPLACE INTO workers VALUES (?, ?)",
                         {id, record.hello.SerializeAsString()});
+}
+
+absl::Status JobStore::Put(const LostWorker& record) {
+  RETURN_IF_ERROR(database_->Run("INSERT INTO lost_workers VALUES (NULL, ?, ?, ?)",
+                                 {record.hello.SerializeAsString(),
+                                  record.loss.time.time_since_epoch().count(), record.loss.why}));
+  return database_->Run("DELETE FROM lost_workers WHERE position <= last_insert_rowid() - ?",
+                        {retention_.lost_workers});
 }
 
 absl::Status JobStore::TrimHistory() {

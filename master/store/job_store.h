@@ -23,8 +23,16 @@ struct ClaimIntent {
 
 struct LoggedAttempt {
   AttemptRecord attempt;  // Without its result.
-  std::string log;
+  proto::Usage usage;
+  LogText log;
   bool has_log = false;  // Even if it was not read.
+};
+
+// Which of a job's attempts to read.
+struct AttemptQuery {
+  std::string job_id;
+  bool with_logs = false;
+  bool only_running = false;
 };
 
 // Any thread may call. A write is atomic, and durable when it returns.
@@ -55,18 +63,22 @@ class JobStore {
   absl::StatusOr<std::vector<uint64_t>> PartitionBytes(const std::string& job_id) const;
   // The next few of a job's attempts, in the order they started, or none at the end. `cursor`
   // starts at 0.
-  absl::StatusOr<std::vector<LoggedAttempt>> NextAttempts(const std::string& job_id, bool with_logs,
+  absl::StatusOr<std::vector<LoggedAttempt>> NextAttempts(const AttemptQuery& query,
                                                           int64_t& cursor) const;
-  // Empty if none is kept.
-  absl::StatusOr<std::string> ReadLog(const std::string& job_id,
-                                      const std::string& attempt_id) const;
+  // With its log. NOT_FOUND if there is no such attempt.
+  absl::StatusOr<LoggedAttempt> FindAttempt(const std::string& job_id,
+                                            const std::string& attempt_id) const;
+  // Of all the job's attempts that have reported it.
+  absl::StatusOr<proto::Usage> UsageOf(const std::string& job_id) const;
+  absl::StatusOr<std::vector<LostWorker>> LostWorkers(Time since) const;  // Oldest first.
 
  private:
   JobStore(UniqueFd lock, std::unique_ptr<Database> database, Retention retention);
   absl::Status Prepare();
 
   absl::Status Put(const AttemptRecord& record);
-  absl::Status Put(const LogRecord& record);
+  absl::Status Put(const ReportRecord& record);
+  absl::Status Put(const LostWorker& record);
   absl::Status Put(const PartitionRecord& record);
   absl::Status Put(const PhaseRecord& record);
   absl::Status Put(const WorkerRecord& record);

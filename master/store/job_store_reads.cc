@@ -10,7 +10,7 @@ bool Parse(std::string_view bytes, google::protobuf::MessageLite& message) {
 }
 
 // The row starts with the columns of `attempts`.
-constexpr int kAttemptColumns = 14;
+constexpr int kAttemptColumns = 20;
 
 AttemptRecord ReadAttempt(const Row& row) {
   AttemptRecord record;
@@ -26,7 +26,25 @@ AttemptRecord ReadAttempt(const Row& row) {
   record.ended = Time(Duration(row.Number(11)));
   record.outcome = static_cast<Outcome>(row.Number(12));
   record.why = row.Bytes(13);
+  record.blames_worker = row.Number(14) != 0;
   return record;
+}
+
+proto::Usage ReadUsage(const Row& row, int first_column) {
+  proto::Usage usage;
+  usage.set_cpu_micros(row.Number(first_column));
+  usage.set_peak_memory_bytes(row.Number(first_column + 1));
+  usage.set_spilled_bytes(row.Number(first_column + 2));
+  usage.set_shuffled_bytes(row.Number(first_column + 3));
+  return usage;
+}
+
+// After those columns, the row has the log's text and whether there is one.
+LoggedAttempt ReadLoggedAttempt(const Row& row) {
+  return {ReadAttempt(row),
+          ReadUsage(row, 16),
+          {row.Text(kAttemptColumns), static_cast<uint64_t>(row.Number(15))},
+          row.Number(kAttemptColumns + 1) != 0};
 }
 
 }  // namespace
@@ -131,31 +149,58 @@ absl::StatusOr<std::vector<uint64_t>> JobStore::ReadPartitionBytes(
 }
 
 // A page at a time, so that a long history never keeps the scheduler's writes waiting.
-absl::StatusOr<std::vector<LoggedAttempt>> JobStore::NextAttempts(const std::string& job_id,
-                                                                  bool with_logs,
+absl::StatusOr<std::vector<LoggedAttempt>> JobStore::NextAttempts(const AttemptQuery& query,
                                                                   int64_t& cursor) const {
   const std::lock_guard lock(mutex_);
   std::vector<LoggedAttempt> page;
   const auto read = [&](const Row& row) {
     cursor = row.Number(0);
-    page.push_back(
-        {ReadAttempt(row), row.Text(kAttemptColumns), row.Number(kAttemptColumns + 1) != 0});
+    page.push_back(ReadLoggedAttempt(row));
   };
   RETURN_IF_ERROR(database_->Run(
       "SELECT *, (SELECT text FROM logs WHERE ?3 AND job = ?1 AND attempt = attempts.id), "
-      "EXISTS (SELECT 1 FROM logs WHERE job = ?1 AND attempt = attempts.id) "
-      "FROM attempts WHERE job = ?1 AND position > ?2 ORDER BY position LIMIT ?4",
-      {job_id, cursor, int64_t{with_logs}, int64_t{kAttemptsPerPage}}, read));
+      "EXISTS (SELECT 1 FROM logs WHERE job = ?1 AND attempt = attempts.id) FROM attempts "
+      "WHERE job = ?1 AND position > ?2 AND (outcome = 0 OR NOT ?4) ORDER BY position LIMIT ?5",
+      {query.job_id, cursor, int64_t{query.with_logs}, int64_t{query.only_running},
+       int64_t{kAttemptsPerPage}},
+      read));
   return page;
 }
 
-absl::StatusOr<std::string> JobStore::ReadLog(const std::string& job_id,
-                                              const std::string& attempt_id) const {
+absl::StatusOr<LoggedAttempt> JobStore::FindAttempt(const std::string& job_id,
+                                                    const std::string& attempt_id) const {
   const std::lock_guard lock(mutex_);
-  std::string log;
-  RETURN_IF_ERROR(database_->Run("SELECT text FROM logs WHERE job = ? AND attempt = ?",
-                                 {job_id, attempt_id}, [&](const Row& row) { log = row.Text(0); }));
-  return log;
+  absl::StatusOr<LoggedAttempt> found =
+      absl::NotFoundError(fmt::format("job {} has no attempt {}", job_id, attempt_id));
+  RETURN_IF_ERROR(database_->Run(
+      "SELECT attempts.*, text, text NOT NULL FROM attempts LEFT JOIN logs "
+      "ON logs.job = ?1 AND attempt = ?2 WHERE attempts.job = ?1 AND id = ?2",
+      {job_id, attempt_id}, [&](const Row& row) { found = ReadLoggedAttempt(row); }));
+  return found;
+}
+
+absl::StatusOr<proto::Usage> JobStore::UsageOf(const std::string& job_id) const {
+  const std::lock_guard lock(mutex_);
+  proto::Usage usage;
+  RETURN_IF_ERROR(database_->Run(
+      "SELECT cpu_micros, peak_bytes, spilled_bytes, shuffled_bytes FROM jobs WHERE id = ?",
+      {job_id}, [&](const Row& row) { usage = ReadUsage(row, 0); }));
+  return usage;
+}
+
+absl::StatusOr<std::vector<LostWorker>> JobStore::LostWorkers(Time since) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<LostWorker> workers;
+  bool whole = true;
+  const auto read = [&](const Row& row) {
+    whole &= Parse(row.Bytes(0), workers.emplace_back().hello);
+    workers.back().loss = {Time(Duration(row.Number(1))), row.Text(2)};
+  };
+  RETURN_IF_ERROR(
+      database_->Run("SELECT hello, time, why FROM lost_workers WHERE time >= ? ORDER BY position",
+                     {since.time_since_epoch().count()}, read));
+  if (!whole) return Damaged();
+  return workers;
 }
 
 absl::Status JobStore::Damaged() const {

@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "common/text/json.h"
 #include "master/web/parts.h"
+#include "proto/usage_json.h"
 
 namespace millrace {
 namespace {
@@ -43,6 +44,12 @@ std::string CountJson(const proto::TaskCount& tasks) {
                      {"fraction", Plain(tasks.fraction())}});
 }
 
+// The value is a string, as JavaScript would round a large number.
+std::string CounterJson(const proto::Counter& counter) {
+  return JsonObject(
+      {{"name", Shown(counter.name())}, {"value", JsonString(Plain(counter.value()))}});
+}
+
 JsonMembers Outline(const proto::JobStatus& job) {
   const std::string state = proto::JobState_Name(job.state());
   return {{"id", JsonString(job.id())},
@@ -71,30 +78,31 @@ absl::StatusOr<std::string> JobsJson(Master& master, const HttpRequest& request)
   return JsonObject({{"jobs", JsonArray(jobs)}, {"more", Plain(ended_left < 0)}});
 }
 
-std::string WorkersJson(Master& master) {
-  const std::vector<WorkerView> workers = master.ListWorkers();
+absl::StatusOr<std::string> WorkersJson(Master& master) {
+  ASSIGN_OR_RETURN(const std::vector<WorkerView> workers, master.ListWorkersWithLost());
   const Time now = Now();
   return JsonArray(workers, [&](const WorkerView& worker) {
-    return JsonObject({{"id", Shown(worker.hello.worker_id())},
-                       {"host", Shown(worker.hello.host_name())},
-                       {"address", Shown(worker.hello.address())},
-                       {"state", JsonString(worker.state())},
-                       {"slots", Plain(worker.hello.slots())},
-                       {"running", Plain(worker.running)},
-                       {"memory_bytes", Plain(worker.hello.memory_bytes())},
-                       {"memory_used_bytes", Plain(worker.figures.memory_used_bytes())},
-                       {"disk_used_bytes", Plain(worker.figures.disk_used_bytes())},
-                       {"disk_free_bytes", Plain(worker.figures.disk_free_bytes())},
-                       {"silent_seconds", Plain(SecondsOf(now - worker.last_contact))}});
+    return JsonObject(
+        {{"id", Shown(worker.hello.worker_id())},
+         {"host", Shown(worker.hello.host_name())},
+         {"address", Shown(worker.hello.address())},
+         {"state", JsonString(worker.state)},
+         {"trouble", Shown(worker.trouble ? worker.trouble->why : "")},
+         {"trouble_unix_ms", Plain(worker.trouble ? UnixMillisOf(worker.trouble->time) : 0)},
+         {"slots", Plain(worker.hello.slots())},
+         {"running", Plain(worker.running)},
+         {"memory_bytes", Plain(worker.hello.memory_bytes())},
+         {"memory_used_bytes", Plain(worker.figures.memory_used_bytes())},
+         {"disk_used_bytes", Plain(worker.figures.disk_used_bytes())},
+         {"disk_free_bytes", Plain(worker.figures.disk_free_bytes())},
+         {"silent_seconds", Plain(SecondsOf(now - worker.last_contact))}});
   });
 }
 
 absl::StatusOr<std::string> JobJson(const Master& master, const proto::JobStatus& job) {
   ASSIGN_OR_RETURN(const std::vector<uint64_t> partitions, master.store().PartitionBytes(job.id()));
-  // The value is a string, as JavaScript would round a large number.
-  const auto counter_json = [](const proto::Counter& counter) {
-    return JsonObject(
-        {{"name", Shown(counter.name())}, {"value", JsonString(Plain(counter.value()))}});
+  const auto param_json = [](const proto::Param& param) {
+    return JsonObject({{"name", Shown(param.name())}, {"value", Shown(param.value())}});
   };
   const auto bad_record_json = [](const proto::BadRecord& record) {
     return JsonObject({{"path", Shown(record.path())},
@@ -107,7 +115,14 @@ absl::StatusOr<std::string> JobJson(const Master& master, const proto::JobStatus
                                  {"error", Shown(job.error())},
                                  {"warnings", JsonArray(job.warnings(), Shown)},
                                  {"bad_records", JsonArray(job.bad_records(), bad_record_json)},
-                                 {"counters", JsonArray(job.counters(), counter_json)},
+                                 {"counters", JsonArray(job.counters(), CounterJson)},
+                                 {"inputs", JsonArray(job.inputs(), Shown)},
+                                 {"input_files", Plain(job.input_files())},
+                                 {"input_bytes", Plain(job.input_bytes())},
+                                 {"params", JsonArray(job.params(), param_json)},
+                                 {"submitter", Shown(job.submitter())},
+                                 {"priority", Plain(job.priority())},
+                                 {"usage", UsageJson(job.usage())},
                                  {"partition_bytes", JsonArray(partitions, Plain<uint64_t>)}});
   return JsonObject(members);
 }
@@ -118,11 +133,11 @@ std::string AttemptJson(const LoggedAttempt& logged, Time submitted) {
   const bool running = attempt.outcome == Outcome::kRunning;
   return fmt::format(
       R"({{"id":"{}","task":"{}","number":{},"worker":{},"address":{},"slot":{},"backup":{},)"
-      R"("start":{},"end":{},"outcome":"{}","why":{},"has_log":{}}})",
+      R"("start":{},"end":{},"outcome":"{}","why":{},"has_log":{},"usage":{}}})",
       attempt.id, attempt.task.Name(), attempt.number, Shown(attempt.worker_id),
       Shown(attempt.address), attempt.slot, attempt.backup, SecondsOf(attempt.started - submitted),
       running ? "null" : Plain(SecondsOf(attempt.ended - submitted)), NameOf(attempt.outcome),
-      Shown(attempt.why.substr(0, attempt.why.find('\n'))), logged.has_log);
+      Shown(attempt.Cause()), logged.has_log, UsageJson(logged.usage));
 }
 
 // A full answer always covers the same attempts, so the page asks again only while one of them
@@ -134,12 +149,23 @@ absl::StatusOr<std::string> AttemptsJson(const Master& master, const proto::JobS
   std::vector<std::string> attempts;
   while (attempts.size() < kAttemptsPerAnswer) {
     ASSIGN_OR_RETURN(const std::vector<LoggedAttempt> page,
-                     master.store().NextAttempts(job.id(), /*with_logs=*/false, cursor));
+                     master.store().NextAttempts({job.id()}, cursor));
     for (const LoggedAttempt& logged : page) attempts.push_back(AttemptJson(logged, submitted));
     if (page.size() < JobStore::kAttemptsPerPage) break;
   }
   return JsonObject({{"attempts", JsonArray(attempts)},
                      {"next", attempts.size() < kAttemptsPerAnswer ? "null" : Plain(cursor)}});
+}
+
+// With the progress that a running attempt has told of.
+absl::StatusOr<std::string> LogJson(Master& master, const proto::JobStatus& job,
+                                    const std::string& attempt_id) {
+  ASSIGN_OR_RETURN(const LoggedAttempt logged, master.store().FindAttempt(job.id(), attempt_id));
+  const std::optional<LiveReport> live = master.FindLiveReport(logged.attempt);
+  const proto::Progress& progress = live ? live->progress : proto::Progress::default_instance();
+  return JsonObject({{"text", Shown(live ? live->log.Text() : logged.log.text)},
+                     {"status", Shown(progress.status())},
+                     {"counters", JsonArray(progress.counters(), CounterJson)}});
 }
 
 // Fails if a later job has put its own files where this one's were.
@@ -197,11 +223,7 @@ absl::StatusOr<std::string> AnswerApi(Master& master, const std::string& route,
   if (view.empty()) return JobJson(master, job);
   if (view == "attempts") return AttemptsJson(master, job, request);
   if (view == "parts") return PartsJson(master, job, request);
-  if (view == "log") {
-    ASSIGN_OR_RETURN(const std::string log,
-                     master.store().ReadLog(job.id(), QueryText(request, "attempt")));
-    return JsonObject({{"text", Shown(log)}});
-  }
+  if (view == "log") return LogJson(master, job, QueryText(request, "attempt"));
   if (view != "cancel") return unknown;
   LogInfo("job {}: asked over HTTP to cancel it", job.id());
   master.Cancel(job.id());

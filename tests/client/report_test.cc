@@ -34,11 +34,15 @@ std::string NotesOf(Act act) {
 }
 
 TEST(Json, HasTheDocumentedMembers) {
-  EXPECT_EQ(ToJson(HalfMappedJob()),
-            R"({"id": "20270105-093000-4f1c", "name": "weather", "state": "running", )"
-            R"("output": "/data/out", "error": "", "submitted": "2027-01-05T09:30:00Z", )"
-            R"("seconds": 0.040, "maps": {"done": 3, "total": 8}, )"
-            R"("reduces": {"done": 0, "total": 2}, "counters": {"bad_records": 3}})");
+  EXPECT_EQ(
+      ToJson(HalfMappedJob()),
+      R"({"id": "20270105-093000-4f1c", "name": "weather", "state": "running", )"
+      R"("output": "/data/out", "error": "", "submitted": "2027-01-05T09:30:00Z", )"
+      R"("seconds": 0.040, "maps": {"done": 3, "total": 8}, )"
+      R"("reduces": {"done": 0, "total": 2}, "counters": {"bad_records": 3}, )"
+      R"("inputs": [], "input_files": 0, "input_bytes": 0, "parameters": [], "submitter": "", )"
+      R"("priority": 0, "usage": {"cpu_seconds": 0.000, "peak_memory_bytes": 0, )"
+      R"("spilled_bytes": 0, "shuffled_bytes": 0}})");
 }
 
 TEST(Summary, OfAFailedJobGivesItsErrorAndNoOutput) {

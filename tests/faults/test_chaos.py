@@ -7,7 +7,7 @@ from harness import PROJECT
 
 
 def test_a_few_rounds_are_exact():
-    command = [sys.executable, PROJECT / "scripts/chaos", "--rounds", "6", "--seed", "1"]
+    command = [sys.executable, PROJECT / "scripts/chaos", "--rounds", "10", "--seed", "1"]
     chaos = subprocess.run(command, capture_output=True, text=True)
     assert chaos.returncode == 0, chaos.stdout + chaos.stderr
-    assert "6 rounds were exact" in chaos.stdout
+    assert "10 rounds were exact" in chaos.stdout

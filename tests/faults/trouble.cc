@@ -45,6 +45,8 @@ class Attempt {
   void Misbehave() {
     if (Suffers("spawn")) Spawn();
     if (!notes().empty()) std::ofstream(notes() / name_).flush();
+    if (Suffers("say")) std::cerr << name_ << " is at work\n";
+    if (Suffers("kill")) KillWorker();
     if (Suffers("hold")) AwaitRelease();
     if (Suffers("sleep")) Sleep();
     if (Suffers("shout")) std::cout << "first\n" << std::string(8'000'000, '.') << "\nlast\n";
@@ -67,6 +69,15 @@ class Attempt {
   // A child, a child in a session of its own, and an orphan in another.
   static void Spawn() {
     if (std::system("sleep 600 & setsid sleep 600 & (setsid sleep 600 &)") != 0) std::abort();
+  }
+
+  // The worker is the parent of this task's supervisor.
+  static void KillWorker() {
+    std::ifstream stat("/proc/" + std::to_string(getppid()) + "/stat");
+    std::string skipped;
+    pid_t worker = 0;
+    if (stat >> skipped >> skipped >> skipped >> worker && worker > 1) kill(worker, SIGKILL);
+    pause();
   }
 
   // Until a pattern in the file `released`, beside the notes, matches.

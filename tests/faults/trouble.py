@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from harness import Cluster, Mrctl, Outcome, Server, program, read_parts, wait_until
+from harness import Cluster, Mrctl, Outcome, Running, Server, program, read_parts, wait_until
 
 LINES_PER_MAP = 50
 
@@ -21,6 +21,19 @@ def add_worker(cluster: Cluster, name: str, *flags: object, **env: str) -> Serve
 def wait_for_log(server: Server, text: str, times: int = 1) -> None:
     wait_until(lambda: server.log.count(text) >= times or not server.alive, repr(text))
     assert server.log.count(text) >= times, server.log
+
+
+def restart_the_dead_until(cluster: Cluster, *clients: Running) -> None:
+    """Does what systemd or Compose would for the workers, until the clients have ended."""
+
+    def have_ended() -> bool:
+        ended = all(client.process.poll() is not None for client in clients)
+        for worker in cluster.workers:
+            if not worker.alive:
+                worker.start()
+        return ended
+
+    wait_until(have_ended, "the jobs to end")
 
 
 def scratch_of(worker: Server) -> list[str]:

@@ -10,6 +10,7 @@ The fixtures are in tests/conftest.py:
 
 from harness import generate, reference
 from harness.cluster import Cluster, Server
+from harness.hosts import SpreadCluster
 from harness.mrctl import Job, Mrctl, Outcome, Running, read_parts
 from harness.places import BUILD, PROJECT, SAMPLES, is_sanitized, program
 from harness.processes import PATIENCE_SECONDS, processes_under, wait_until
@@ -25,6 +26,7 @@ __all__ = [
     "Outcome",
     "Running",
     "Server",
+    "SpreadCluster",
     "generate",
     "is_sanitized",
     "processes_under",

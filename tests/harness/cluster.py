@@ -92,8 +92,9 @@ def _with_defaults(flags: Sequence[object], defaults: dict[str, object]) -> list
 class Cluster:
     """Ready for jobs once made. `mrctl` is a client that works in `root`/data.
 
-    Flags replace the defaults below, and `env` reaches every server and the client. close() stops
-    the servers, and checks that no process outlives them.
+    Flags replace the defaults below, and `env` reaches every server and the client. `prefix` is the
+    command through which the master and the clients run. close() stops the servers,
+    and checks that no process outlives them.
     """
 
     def __init__(
@@ -106,7 +107,9 @@ class Cluster:
         env: Environment = None,
         master_env: Environment = None,
         worker_env: Environment = None,
+        prefix: Sequence[str] = (),
     ) -> None:
+        self._prefix = prefix
         self.root = root
         self.token = secrets.token_hex(16)
         self.workers: list[Server] = []
@@ -121,7 +124,7 @@ class Cluster:
             "--state-dir": root / "master",
             "--worker-timeout": "60s",  # A busy machine must not look like a lost worker.
         }
-        command = [program("mr-master"), *_with_defaults(master_flags, defaults)]
+        command = [*prefix, program("mr-master"), *_with_defaults(master_flags, defaults)]
         self.master = Master(command, root / "master", self.env | dict(master_env or {}))
         (root / "data").mkdir(exist_ok=True)
         self.mrctl = self.client(root / "data")
@@ -145,7 +148,11 @@ class Cluster:
 
     def client(self, folder: Path) -> Mrctl:
         """Another client, which the caller closes."""
-        return Mrctl(folder, self._shared_env | {"MR_MASTER": self.address})
+        return Mrctl(folder, self._shared_env | {"MR_MASTER": self.address}, self._prefix)
+
+    def worker_prefix(self) -> Sequence[str]:
+        """The command through which the next worker is to run."""
+        return self._prefix
 
     def add_worker(self, *flags: object, env: Environment = None) -> Server:
         """Starts one, with `flags` instead of the cluster's, and does not wait for it."""
@@ -156,13 +163,13 @@ class Cluster:
             "--slots": 2,
             "--memory": "512M",
         }
-        command = [program("mr-worker"), *_with_defaults(flags or self._worker_flags, defaults)]
+        command = [*self.worker_prefix(), program("mr-worker"), *_with_defaults(flags or self._worker_flags, defaults)]
         self.workers.append(Server(command, folder, self.env | self._worker_env | dict(env or {})))
         return self.workers[-1]
 
     def wait_for_workers(self, count: int) -> None:
-        """Until the master lists exactly that many."""
-        wait_until(lambda: len(self.mrctl.json("workers")) == count, f"{count} workers")
+        """Until the master lists exactly that many that are not lost."""
+        wait_until(lambda: len(self.mrctl.json("workers", "--live")) == count, f"{count} workers")
 
     def close(self) -> None:
         try:

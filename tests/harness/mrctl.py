@@ -7,7 +7,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -80,6 +80,11 @@ class Running:
             self.process = subprocess.Popen(command, **(streams | popen))
 
     @property
+    def stdout(self) -> str:
+        """So far."""
+        return _decode(self._stdout.read_bytes())
+
+    @property
     def stderr(self) -> str:
         """So far."""
         return _decode(self._stderr.read_bytes())
@@ -91,7 +96,7 @@ class Running:
     def finish(self, status: int | None = 0) -> Outcome:
         """Waits for its end. Its exit status must be `status`, unless that is None."""
         wait_until(lambda: self.process.poll() is not None, f"the end of {self.process.args!r}")
-        outcome = Outcome(self.process.returncode, _decode(self._stdout.read_bytes()), self.stderr)
+        outcome = Outcome(self.process.returncode, self.stdout, self.stderr)
         assert status in (None, outcome.status), outcome.stderr
         return outcome
 
@@ -99,8 +104,9 @@ class Running:
 class Mrctl:
     """mrctl in `folder`, with a HOME and TMPDIR of its own, which close() checks to be unused."""
 
-    def __init__(self, folder: Path, env: Environment = None) -> None:
+    def __init__(self, folder: Path, env: Environment = None, prefix: Sequence[str] = ()) -> None:
         self.folder = folder
+        self._prefix = prefix
         self.root = Path(tempfile.mkdtemp(prefix="millrace-test-"))
         self.env = private_environment(self.root) | dict(env or {})
         self.executable = program("mrctl")
@@ -117,7 +123,7 @@ class Mrctl:
         return self.start(*arguments, **options).finish(status)
 
     def start(self, *arguments: object, env: Environment = None, **popen: Any) -> Running:
-        command = [str(word) for word in (self.executable, *arguments)]
+        command = [str(word) for word in (*self._prefix, self.executable, *arguments)]
         files = self.root / str(len(self._started))
         environment = self.env | dict(env or {})
         self._started.append(Running(command, files, cwd=self.folder, env=environment, **popen))

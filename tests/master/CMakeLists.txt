@@ -3,8 +3,8 @@ millrace_add_test(master_test
   LIBRARIES master_files)
 
 add_executable(simulator
-  simulator/fake_attempts.cc simulator/fake_master.cc simulator/fake_worker.cc simulator/main.cc
-  simulator/referee.cc simulator/scenarios.cc)
+  simulator/bad_machine.cc simulator/fake_attempts.cc simulator/fake_master.cc
+  simulator/fake_worker.cc simulator/main.cc simulator/referee.cc simulator/storm.cc)
 target_link_libraries(simulator PRIVATE master_scheduler)
 # Unlike other tests it is optimised, since its worth is in the number of seeds. Without SHELL:,
 # CMake drops the flag as a repeat.

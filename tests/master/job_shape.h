@@ -18,6 +18,7 @@ struct JobShape {
   uint32_t sample_tasks = 0;
   uint32_t max_attempts = 4;
   uint64_t timeout_ms = 0;
+  int32_t priority = 0;
   uint64_t run_bytes = 10;  // Of each map, for each partition.
 
   std::shared_ptr<JobSpec> MakeSpec(Time now) const {
@@ -27,6 +28,7 @@ struct JobShape {
     spec->submission.set_request_id(id);
     spec->submission.set_max_attempts(max_attempts);
     spec->submission.set_timeout_ms(timeout_ms);
+    spec->submission.set_priority(priority);
     proto::Piece& file = *spec->input.add_files();
     file.set_path("/in");
     file.set_file_bytes(maps * kSplitBytes);

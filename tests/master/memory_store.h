@@ -59,7 +59,8 @@ class MemoryStore {
     position->second = job.saved.attempts.size();
     job.saved.attempts.push_back(record);
   }
-  void Put(const LogRecord&) {}
+  void Put(const ReportRecord&) {}
+  void Put(const LostWorker&) {}
   void Put(const PartitionRecord& record) {
     Find(record.job_id).saved.partition_bytes = record.bytes;
   }

@@ -90,7 +90,7 @@ TEST_F(Story, ALostWorkersMapsRunAgainAndAreNotBlamed) {
   Begin({.maps = 2, .max_attempts = 1});
   Finish("job/map-0-1-0");
   EXPECT_THAT(Detach(1), IsEmpty());
-  EXPECT_THAT(Attach(2, 2), ElementsAre("w2 start job/map-0-1-1", "w2 start job/map-1-1-1"));
+  EXPECT_THAT(Attach(2, 2), ElementsAre("w2 start job/map-1-1-1", "w2 start job/map-0-1-1"));
 }
 
 TEST_F(Story, ASilentWorkerIsGivenUpForGood) {
@@ -226,6 +226,121 @@ TEST_F(Story, AWorkerThatFailsWhatOthersFinishRests) {
   }
   EXPECT_THAT(Begin({.maps = 2}), ElementsAre("w2 start job/map-0-1-0"));
   EXPECT_THAT(Wait(60s), ElementsAre("w1 start job/map-1-1-0"));
+}
+
+class FullCluster : public Story {
+ protected:
+  // Of its two maps, map-1 has run for longer.
+  FullCluster() {
+    no_backups_ = true;
+    Attach(1, 2);
+    Begin({.maps = 4});
+    Wait(5s);
+    Finish("job/map-0-1-0");
+  }
+
+  // What follows once a new job has had no slot for long enough.
+  Lines Starve(const JobShape& shape) {
+    Submit(shape);
+    EXPECT_THAT(Wait(1s), IsEmpty());
+    return Wait(2s);
+  }
+};
+
+TEST_F(FullCluster, GivesASmallJobTheYoungestAttemptsSlotUntilItEnds) {
+  EXPECT_THAT(Starve({.id = "small"}), ElementsAre("w1 stop job/map-2-1-0"));
+  EXPECT_THAT(Abandon("job/map-2-1-0"), ElementsAre("w1 start small/plan-0-1-0"));
+  EXPECT_THAT(Finish("small/plan-0-1-0"), ElementsAre("w1 start small/map-0-1-0"));
+  EXPECT_THAT(Wait(9s), IsEmpty());
+}
+
+TEST_F(FullCluster, StopsNothingForALargeJobOrALowPriority) {
+  EXPECT_THAT(Starve({.id = "low", .priority = -1}), IsEmpty());
+  EXPECT_THAT(Starve({.id = "large", .maps = 1'000'000}), IsEmpty());
+}
+
+TEST_F(FullCluster, GivesAnUrgentJobOneSlotAtOnceAndThenEachThatComesFree) {
+  EXPECT_THAT(Starve({.id = "urgent", .maps = 400'000, .priority = 1}),
+              ElementsAre("w1 stop job/map-2-1-0"));
+  Abandon("job/map-2-1-0");
+  Finish("urgent/plan-0-1-0");
+  EXPECT_THAT(Finish("job/map-1-1-0"), ElementsAre("w1 start urgent/map-1-1-0"));
+}
+
+TEST_F(FullCluster, StopsOneTaskOnlyAFewTimesForSmallJobs) {
+  for (const int number : {0, 1, 2}) {
+    const std::string id = fmt::format("small{}", number);
+    const std::string attempt = fmt::format("job/map-2-1-{}", number);
+    EXPECT_THAT(Starve({.id = id, .maps = 0, .reducers = 0}), ElementsAre("w1 stop " + attempt));
+    Abandon(attempt);
+    Finish(id + "/plan-0-1-0");
+  }
+  EXPECT_THAT(Starve({.id = "last"}), ElementsAre("w1 stop job/map-1-1-0"));
+}
+
+class ThreeWorkers : public Story {
+ protected:
+  ThreeWorkers() {
+    for (const LinkId worker : {1, 2, 3}) Attach(worker);
+  }
+
+  void Complain(LinkId reader, const std::string& source, bool is_slow = false) {
+    proto::WorkerHeartbeat::LinkTrouble& trouble = *heartbeats_[reader].add_link_troubles();
+    trouble.set_worker_id(source);
+    trouble.set_is_slow(is_slow);
+  }
+
+  void ComplainAll(bool is_slow) {
+    Complain(1, "w2", is_slow);
+    Complain(2, "w3", is_slow);
+    Complain(3, "w1", is_slow);
+  }
+
+  Lines StatesAfter(int seconds) {
+    for (int second = 0; second < seconds; ++second) Wait(1s);
+    return WorkerStates();
+  }
+};
+
+TEST_F(ThreeWorkers, TheOneThatReachesNobodyIsCutOffUntilThatIsMended) {
+  Complain(1, "w2");
+  Complain(1, "w3");
+  EXPECT_THAT(StatesAfter(2), testing::Each("ready"));
+  EXPECT_THAT(StatesAfter(1), ElementsAre("resting", "ready", "ready"));
+  heartbeats_.clear();
+  EXPECT_THAT(StatesAfter(3), testing::Each("ready"));
+}
+
+TEST_F(ThreeWorkers, AnOutageIsWaitedOutAndThenOneWorkerDoesAll) {
+  ComplainAll(/*is_slow=*/false);
+  EXPECT_THAT(StatesAfter(10), testing::Each("ready"));
+  EXPECT_THAT(StatesAfter(1), testing::UnorderedElementsAre("resting", "resting", "ready"));
+}
+
+TEST_F(ThreeWorkers, ANetworkThatIsSlowForAllRestsNobody) {
+  ComplainAll(/*is_slow=*/true);
+  EXPECT_THAT(StatesAfter(30), testing::Each("ready"));
+}
+
+TEST_F(ThreeWorkers, MuchWorkIsNotGivenUpForBriefTrouble) {
+  no_backups_ = true;
+  Begin({.maps = 2});
+  StatesAfter(200);
+  Complain(2, "w1");
+  EXPECT_THAT(StatesAfter(9), ElementsAre("resting", "ready", "ready"));
+  EXPECT_THAT(Wait(1s), IsEmpty());
+  Wait(1s);
+  EXPECT_THAT(Wait(1s), ElementsAre("w1 stop job/map-0-1-0", "w3 start job/map-0-1-1"));
+}
+
+TEST_F(Story, AMachinesFailureIsNotHeldAgainstTheTaskAfterARestart) {
+  Attach(1);
+  Attach(2);
+  Begin({.max_attempts = 2});
+  Crash("job/map-0-1-0", proto::Failure::KIND_MACHINE);
+  Restart();
+  Attach(2, 1, {Holding({"map-0-1-1"}, {})});
+  EXPECT_THAT(Crash("job/map-0-1-1"), ElementsAre("w2 start job/map-0-2-2"));
 }
 
 TEST_F(Story, ADrainingWorkerIsDismissedOnceItsRunsAreNotNeeded) {

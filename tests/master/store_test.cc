@@ -42,7 +42,7 @@ class JobStoreTest : public WithScratch {
   std::vector<LoggedAttempt> History() {
     std::vector<LoggedAttempt> all;
     for (int64_t cursor = 0;;) {
-      const auto page = store_->NextAttempts("job", /*with_logs=*/true, cursor).value();
+      const auto page = store_->NextAttempts({.job_id = "job", .with_logs = true}, cursor).value();
       if (page.empty()) return all;
       all.insert(all.end(), page.begin(), page.end());
     }
@@ -90,7 +90,7 @@ TEST_F(JobStoreTest, AnEndedJobIsHistoryAndNoLongerLoaded) {
   ASSERT_OK(store_->Write(records));
   EndJob("job");
   const std::string text("\0\xff", 2);
-  ASSERT_OK(store_->Write({LogRecord{"job", "299", text}}));
+  ASSERT_OK(store_->Write({ReportRecord{"job", "299", {text}}}));
 
   Reopen();
   EXPECT_THAT(store_->Load()->jobs, IsEmpty());
@@ -100,7 +100,7 @@ TEST_F(JobStoreTest, AnEndedJobIsHistoryAndNoLongerLoaded) {
   ASSERT_EQ(history.size(), 300);
   EXPECT_EQ(history.back().attempt.slot, 5);
   EXPECT_EQ(history.back().attempt.started, Time(Duration(10)));
-  EXPECT_EQ(history.back().log, text);
+  EXPECT_EQ(history.back().log.text, text);
 }
 
 TEST_F(JobStoreTest, TheOldestEndedJobsAreForgotten) {
@@ -113,14 +113,39 @@ TEST_F(JobStoreTest, TheOldestEndedJobsAreForgotten) {
   EXPECT_THAT(store_->JobIds().value(), ElementsAre("live", "large"));
 }
 
+TEST_F(JobStoreTest, AJobsUsageCountsEachAttemptOnce) {
+  AddJob("job");
+  const auto report = [](const char* attempt, uint64_t amount) {
+    ReportRecord record = {"job", attempt, {}};
+    record.usage.set_cpu_micros(amount);
+    record.usage.set_peak_memory_bytes(amount);
+    return record;
+  };
+  ASSERT_OK(store_->Write({MapAttempt(0), MapAttempt(1), report("0", 5), report("1", 3)}));
+  ASSERT_OK(store_->Write({report("0", 5)}));
+  EXPECT_EQ(store_->UsageOf("job")->cpu_micros(), 8);
+  EXPECT_EQ(store_->UsageOf("job")->peak_memory_bytes(), 5);
+  EXPECT_EQ(store_->FindAttempt("job", "1")->usage.cpu_micros(), 3);
+}
+
+TEST_F(JobStoreTest, OnlyTheLatestLostWorkersAreKept) {
+  Reopen({.lost_workers = 2});
+  for (const int when : {1, 2, 3}) {
+    ASSERT_OK(store_->Write({LostWorker{{}, {Time(Duration(when)), std::to_string(when)}}}));
+  }
+  EXPECT_EQ(store_->LostWorkers(Time())->front().loss.why, "2");
+  EXPECT_EQ(store_->LostWorkers(Time(Duration(3)))->size(), 1);
+}
+
 TEST_F(JobStoreTest, TheOldestLogsAreForgotten) {
   Reopen({.log_bytes = 10});
   AddJob("job");
   for (uint32_t map = 0; map < 3; ++map) {
-    ASSERT_OK(store_->Write({MapAttempt(map), LogRecord{"job", std::to_string(map), "12345"}}));
+    ASSERT_OK(
+        store_->Write({MapAttempt(map), ReportRecord{"job", std::to_string(map), {"12345"}}}));
   }
   std::vector<std::string> logs;
-  for (const LoggedAttempt& attempt : History()) logs.push_back(attempt.log);
+  for (const LoggedAttempt& attempt : History()) logs.push_back(attempt.log.text);
   EXPECT_THAT(logs, ElementsAre("", "12345", "12345"));
 }
 

@@ -92,9 +92,17 @@ class Story : public testing::Test {
   // Time passes, in which only `heard` send heartbeats.
   Lines Wait(Duration span, const std::vector<LinkId>& heard = {1, 2, 3}) {
     now_ += span;
-    proto::WorkerMessage message;
-    message.mutable_heartbeat();
-    for (const LinkId worker : heard) scheduler_->Hear(worker, message, now_);
+    for (const LinkId worker : heard) {
+      proto::WorkerMessage message;
+      *message.mutable_heartbeat() = heartbeats_[worker];
+      for (const auto& [attempt, started_on] : started_on_) {
+        if (started_on != worker) continue;
+        proto::WorkerHeartbeat::Running& running = *message.mutable_heartbeat()->add_running();
+        running.set_job_id(Ending(attempt).ended().job_id());
+        running.set_attempt_id(Ending(attempt).ended().attempt_id());
+      }
+      scheduler_->Hear(worker, message, now_);
+    }
     scheduler_->Tick(now_);
     return Take();
   }
@@ -108,7 +116,14 @@ class Story : public testing::Test {
   proto::JobStatus Status() const { return scheduler_->Status("job", now_).value(); }
   const proto::JobStatus& Verdict() { return store_.PhaseOf("job").verdict; }
 
+  Lines WorkerStates() const {
+    Lines states;
+    for (const WorkerView& worker : scheduler_->ListWorkers()) states.emplace_back(worker.state);
+    return states;
+  }
+
   bool no_backups_ = false;
+  std::map<LinkId, proto::WorkerHeartbeat> heartbeats_;  // What Wait sends, less the attempts.
 
  private:
   static proto::WorkerMessage Ending(const std::string& attempt) {

@@ -26,7 +26,8 @@ class TaskProcessTest : public WithWorkFolder {
     const auto on_progress = [&](const proto::Progress&) {
       if (stop_at_progress) stop.request_stop();
     };
-    return Judge(launch_, RunTaskProcess(launch_, on_progress, stop.get_token()).value());
+    return Judge(launch_,
+                 RunTaskProcess(launch_, {on_progress, [](auto) {}}, stop.get_token()).value());
   }
 
   std::string FailureOf(const std::string& script) { return RunScript(script).failure().message(); }

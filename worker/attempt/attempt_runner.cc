@@ -1,11 +1,11 @@
 #include "worker/attempt/attempt_runner.h"
 
 #include <condition_variable>
+#include <set>
 
 #include "common/system/crash_point.h"
 #include "common/text/task_name.h"
 #include "worker/attempt/judge.h"
-#include "worker/limits.h"
 
 namespace millrace {
 namespace {
@@ -29,13 +29,30 @@ void AddSource(proto::ReduceWork& work, uint32_t map, const Path& path, const In
   run.CopyTo(*source.mutable_run());
 }
 
+std::vector<std::string> SharedPathsOf(const proto::Task& task) {
+  constexpr size_t kMostFolders = 8;
+  std::vector<std::string> paths;
+  std::set<std::string_view> folders;
+  for (const auto* pieces : {&task.plan().files(), &task.sample().pieces(), &task.map().pieces()}) {
+    for (const proto::Piece& piece : *pieces) {
+      if (folders.size() == kMostFolders) break;
+      const std::string_view path = piece.path();
+      if (folders.insert(path.substr(0, path.rfind('/'))).second) paths.emplace_back(path);
+    }
+  }
+  if (!task.output_dir().empty()) paths.push_back(Path(task.output_dir()).parent_path());
+  return paths;
+}
+
 }  // namespace
 
 AttemptRunner::AttemptRunner(const WorkerServices& services, std::shared_ptr<const OpenedJob> job,
                              proto::Task task)
-    : services_(services), job_(std::move(job)), task_(std::move(task)) {
-  running_.set_job_id(job_id());
-  running_.set_attempt_id(task_.attempt_id());
+    : services_(services),
+      job_(std::move(job)),
+      task_(std::move(task)),
+      news_(task_.has_reduce()),
+      shared_paths_(SharedPathsOf(task_)) {
   launch_.supervisor = services.supervisor;
   launch_.memory_bytes = services.task_bytes;
   launch_.timeout = std::chrono::milliseconds(job_->order.task_timeout_ms());
@@ -51,8 +68,10 @@ AttemptRunner::Ending AttemptRunner::Run(const std::stop_token& stop) {
     ended.set_abandoned(Message(status));
   } else if (!status.ok()) {
     ended.clear_failure();
+    ended.mutable_failure()->set_kind(proto::Failure::KIND_MACHINE);
     ended.mutable_failure()->set_message(Message(status));
   }
+  ended.mutable_usage()->set_shuffled_bytes(shuffled_bytes_);
   ended.set_crashed(ended.crashed() && ended.has_failure());
   ended.set_job_id(job_id());
   ended.set_attempt_id(task_.attempt_id());
@@ -61,11 +80,6 @@ AttemptRunner::Ending AttemptRunner::Run(const std::stop_token& stop) {
   runs_file_.reset();
   job_.reset();
   return std::move(ending_);
-}
-
-proto::WorkerHeartbeat::Running AttemptRunner::Describe() const {
-  const std::lock_guard lock(mutex_);
-  return running_;
 }
 
 absl::Status AttemptRunner::Perform(const std::stop_token& stop) {
@@ -80,14 +94,12 @@ absl::Status AttemptRunner::Perform(const std::stop_token& stop) {
   task_.set_memory_bytes(launch_.memory_bytes);
   RETURN_IF_ERROR(WriteFile(launch_.task_file, task_.SerializeAsString()));
   if (!services_.held_task.empty() && services_.held_task == NameOf(task_)) return Hold(stop);
+  for (const auto& source : task_.reduce().sources()) shuffled_bytes_ += source.run().length();
   if (task_.has_reduce()) proto::ReduceWork().Swap(task_.mutable_reduce());  // Frees its memory.
 
-  const auto note_progress = [this](const proto::Progress& progress) {
-    const std::lock_guard lock(mutex_);
-    running_.mutable_progress()->set_fraction(progress.fraction());
-    running_.mutable_progress()->set_status(progress.status().substr(0, kMaxStatusBytes));
-  };
-  ASSIGN_OR_RETURN(TaskExit exit, RunTaskProcess(launch_, note_progress, stop));
+  const TaskListener listener = {std::bind_front(&AttemptNews::NoteProgress, &news_),
+                                 std::bind_front(&AttemptNews::NoteOutput, &news_)};
+  ASSIGN_OR_RETURN(TaskExit exit, RunTaskProcess(launch_, listener, stop));
   ending_.ended = Judge(launch_, std::move(exit));
   return Settle();
 }
@@ -117,9 +129,8 @@ absl::Status AttemptRunner::PrepareFolder(const std::stop_token& stop) {
 
 absl::Status AttemptRunner::GatherSources(const std::stop_token& stop) {
   const uint32_t partition = task_.index();
-  SetFetching(true);
   Gathered gathered = services_.fetcher.Gather(job_id(), partition, task_.maps(), stop);
-  SetFetching(false);
+  news_.NoteFetched();
   if (const auto* error = std::get_if<absl::Status>(&gathered)) return *error;
   if (auto* lost = std::get_if<proto::RunsLost>(&gathered)) {
     return absl::AbortedError(ending_.lost.emplace(std::move(*lost)).why());
@@ -176,14 +187,10 @@ absl::Status AttemptRunner::Hold(const std::stop_token& stop) const {
     notice += path.native() + '\0';
   }
   if (!WriteAll(STDOUT_FILENO, notice)) return ErrnoError("write to", "standard output");
-  std::unique_lock lock(mutex_);
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
   std::condition_variable_any().wait(lock, stop, [] { return false; });
   return absl::OkStatus();
-}
-
-void AttemptRunner::SetFetching(bool fetching) {
-  const std::lock_guard lock(mutex_);
-  running_.set_fetching(fetching);
 }
 
 }  // namespace millrace

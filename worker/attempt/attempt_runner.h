@@ -1,11 +1,11 @@
 // One attempt at a task on this worker: gets what it needs, runs it, and keeps what it made.
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "proto/orders.pb.h"
+#include "worker/attempt/attempt_news.h"
 #include "worker/attempt/task_process.h"
 #include "worker/disk/blob_cache.h"
 #include "worker/shuffle/fetcher.h"
@@ -47,18 +47,19 @@ class AttemptRunner {
   // Once. Blocks until none of the task's processes is alive.
   Ending Run(const std::stop_token& stop);
 
-  // Any thread may call it.
-  proto::WorkerHeartbeat::Running Describe() const;
+  // Any thread may call these.
+  AttemptNews& news() { return news_; }
+  // A path in each of the first few folders where the task reads its input or writes its output.
+  const std::vector<std::string>& shared_paths() const { return shared_paths_; }
 
  private:
-  // An error that is ABORTED is not the task's fault.
+  // An error that is ABORTED is nobody's fault, and any other is this machine's.
   absl::Status Perform(const std::stop_token& stop);
   absl::Status PrepareFolder(const std::stop_token& stop);
   absl::Status GatherSources(const std::stop_token& stop);
   absl::Status Settle();
   absl::Status MarkLost(uint32_t map, const std::string& why);
   absl::Status Hold(const std::stop_token& stop) const;
-  void SetFetching(bool fetching);
   const std::string& job_id() const { return job_->order.job_id(); }
 
   const WorkerServices& services_;
@@ -68,10 +69,10 @@ class AttemptRunner {
   std::vector<std::shared_ptr<Scratch>> in_use_;
   std::shared_ptr<Scratch> runs_file_;
   std::vector<MapLog::Position> origins_;
+  uint64_t shuffled_bytes_ = 0;
   Ending ending_;
-
-  mutable std::mutex mutex_;
-  proto::WorkerHeartbeat::Running running_;
+  AttemptNews news_;
+  const std::vector<std::string> shared_paths_;
 };
 
 }  // namespace millrace

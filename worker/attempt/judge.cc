@@ -55,6 +55,11 @@ std::string DescribeCrash(const TaskExit& exit) {
 proto::AttemptEnded Judge(const TaskLaunch& launch, TaskExit exit) {
   proto::AttemptEnded ended;
   ended.set_log(exit.log.Text());
+  ended.set_printed_bytes(exit.log.total_bytes());
+  proto::Usage& usage = *ended.mutable_usage();
+  usage.set_cpu_micros(exit.verdict.value_or(Verdict()).cpu_micros);
+  usage.set_peak_memory_bytes(exit.verdict.value_or(Verdict()).peak_bytes);
+  usage.set_spilled_bytes(exit.outcome.result().spilled_bytes());
   if (exit.outcome.has_result() && exit.verdict && exit.verdict->wait_status == 0) {
     *ended.mutable_result() = std::move(*exit.outcome.mutable_result());
     return ended;

@@ -6,7 +6,8 @@
 
 namespace millrace {
 
-// Sets the result or the failure, `crashed` and the log. The failure may be KIND_DAMAGED_RUN.
+// Sets the result or the failure, `crashed`, the log and the usage. The failure may be
+// KIND_DAMAGED_RUN.
 proto::AttemptEnded Judge(const TaskLaunch& launch, TaskExit exit);
 
 }  // namespace millrace

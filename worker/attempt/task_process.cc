@@ -73,11 +73,11 @@ absl::StatusOr<pid_t> SpawnSupervisor(const TaskLaunch& launch, int log, int rep
 class TaskWatch {
  public:
   TaskWatch(int log, int report, int lifeline, std::chrono::milliseconds timeout,
-            const OnProgress& on_progress)
+            const TaskListener& listener)
       : sources_{{{log, POLLIN, 0}, {report, POLLIN, 0}, {lifeline, POLLIN, 0}}},
         lifeline_(lifeline),
         timeout_(timeout),
-        on_progress_(on_progress) {}
+        listener_(listener) {}
 
   void Kill() const { shutdown(lifeline_, SHUT_WR); }  // Any thread may call it.
 
@@ -108,7 +108,9 @@ class TaskWatch {
 
   bool ReadReady(int wait_ms) {
     if (poll(sources_.data(), sources_.size(), wait_ms) <= 0) return false;
-    exit_.log.Append(Read(kLog));
+    const std::string_view printed = Read(kLog);
+    exit_.log.Append(printed);
+    listener_.on_output(printed);
     TakeReports(Read(kReport));
     told_ += Read(kLifeline);
     return true;
@@ -131,7 +133,7 @@ class TaskWatch {
       exit_.garbled = !report.ParseFromArray(frame->data(), static_cast<int>(frame->size()));
       if (exit_.garbled) return Kill();
       last_report_ = Clock::now();
-      if (report.has_progress()) on_progress_(report.progress());
+      if (report.has_progress()) listener_.on_progress(report.progress());
       if (report.has_result() || report.has_failure()) exit_.outcome = std::move(report);
     }
     reports_.erase(0, reports_.size() - rest.size());
@@ -156,7 +158,7 @@ class TaskWatch {
   std::array<pollfd, 3> sources_;
   const int lifeline_;
   const std::chrono::milliseconds timeout_;
-  const OnProgress& on_progress_;
+  const TaskListener& listener_;
 
   std::array<char, 32 * kKiB> buffer_;
   std::string reports_;  // The start of one that has yet to arrive whole.
@@ -167,7 +169,7 @@ class TaskWatch {
 
 }  // namespace
 
-absl::StatusOr<TaskExit> RunTaskProcess(const TaskLaunch& launch, const OnProgress& on_progress,
+absl::StatusOr<TaskExit> RunTaskProcess(const TaskLaunch& launch, const TaskListener& listener,
                                         const std::stop_token& stop) {
   ASSIGN_OR_RETURN(Conduit log, MakeConduit(/*two_way=*/false));
   ASSIGN_OR_RETURN(Conduit report, MakeConduit(/*two_way=*/false));
@@ -177,8 +179,7 @@ absl::StatusOr<TaskExit> RunTaskProcess(const TaskLaunch& launch, const OnProgre
       SpawnSupervisor(launch, log.childs.get(), report.childs.get(), lifeline.childs.get()));
   for (Conduit* conduit : {&log, &report, &lifeline}) conduit->childs.Reset();
 
-  TaskWatch watch(log.ours.get(), report.ours.get(), lifeline.ours.get(), launch.timeout,
-                  on_progress);
+  TaskWatch watch(log.ours.get(), report.ours.get(), lifeline.ours.get(), launch.timeout, listener);
   const std::stop_callback on_stop(stop, [&] { watch.Kill(); });
   TaskExit exit = watch.UntilEnd();
   waitpid(supervisor, nullptr, 0);

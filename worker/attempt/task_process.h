@@ -7,9 +7,9 @@
 #include <optional>
 #include <stop_token>
 
+#include "common/bounded_log.h"
 #include "common/system/files.h"
 #include "proto/task.pb.h"
-#include "worker/attempt/bounded_log.h"
 #include "worker/supervisor/contract.h"
 
 namespace millrace {
@@ -32,10 +32,14 @@ struct TaskExit {
   BoundedLog log;
 };
 
-using OnProgress = std::function<void(const proto::Progress&)>;
+// Told of these as they come.
+struct TaskListener {
+  std::function<void(const proto::Progress&)> on_progress;
+  std::function<void(std::string_view printed)> on_output;
+};
 
 // Blocks. `stop` kills the task. It gets our environment, less what lets one into the cluster.
-absl::StatusOr<TaskExit> RunTaskProcess(const TaskLaunch& launch, const OnProgress& on_progress,
+absl::StatusOr<TaskExit> RunTaskProcess(const TaskLaunch& launch, const TaskListener& listener,
                                         const std::stop_token& stop);
 
 }  // namespace millrace

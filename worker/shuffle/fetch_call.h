@@ -18,6 +18,7 @@ struct FetchCall {
   proto::FetchRequest request;
   std::vector<MapLog::Position> entries;        // One for each of the request's map attempts.
   std::vector<std::shared_ptr<Scratch>> files;  // One for each of its partitions, to append to.
+  bool is_on_this_machine = false;
 };
 
 // A run in its partition's file.

@@ -134,6 +134,10 @@ void FetchPlan::Finish(const FetchCall& call, const FetchOutcome& outcome) {
   }
 }
 
+bool FetchPlan::IsOutdated(const FetchCall& call) const {
+  return !std::ranges::all_of(call.entries, [&](auto entry) { return log_.IsCurrent(entry); });
+}
+
 void FetchPlan::Track(uint32_t partition) {
   if (!tracked_.contains(partition)) tracked_[partition].file = make_file_();
 }
@@ -212,6 +216,7 @@ size_t FetchPlan::PairsPerCall() const {
 FetchCall FetchPlan::MakeCall(uint32_t source, std::vector<MapLog::Position> entries,
                               const std::vector<uint32_t>& wanted) {
   FetchCall call = {source, log_.sources()[source].peer, {}, std::move(entries), {}};
+  call.is_on_this_machine = log_.sources()[source].is_on_this_machine;
   call.request.set_job_id(job_id_);
   for (const auto entry : call.entries) call.request.add_map_attempts(log_[entry].attempt_id);
   const size_t room = std::min(PairsPerCall() / call.entries.size(), kWidestWindow);

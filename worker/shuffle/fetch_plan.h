@@ -59,9 +59,12 @@ class FetchPlan {
   // Drops all that came from this entry, and returns the complaint for the master.
   proto::RunsLost MarkLost(MapLog::Position origin, const std::string& why);
 
-  // A source gets one call at a time. Each call must be finished.
+  // A source gets one call at a time. Each call must be finished or abandoned.
   std::optional<FetchCall> NextCall();
   void Finish(const FetchCall& call, const FetchOutcome& outcome);
+  void Abandon(const FetchCall& call) { busy_sources_.erase(call.source); }
+  // Whether one of the maps that it asks for has run again.
+  bool IsOutdated(const FetchCall& call) const;
 
   bool has_demand() const { return !demanded_.empty(); }
 

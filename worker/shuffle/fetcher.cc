@@ -27,7 +27,15 @@ void Fetcher::Close(const std::string& job_id) {
 
 void Fetcher::AddMaps(const proto::FinishedMaps& page) {
   const std::lock_guard lock(mutex_);
-  if (const auto plan = PlanOf(page.job_id())) plan->AddMaps(page);
+  const std::shared_ptr<FetchPlan> plan = PlanOf(page.job_id());
+  if (plan == nullptr) return;
+  plan->AddMaps(page);
+  // The source may be slow or frozen, and the call would keep a thread from the new one.
+  for (Fetch& fetch : fetches_) {
+    if (fetch.plan != plan || !plan->IsOutdated(fetch.call)) continue;
+    fetch.is_outdated = true;
+    fetch.cancel.request_stop();
+  }
   NoteChange();
 }
 
@@ -70,7 +78,21 @@ proto::RunsLost Fetcher::MarkLost(const std::string& job_id, MapLog::Position or
 void Fetcher::EndSilentCalls(std::chrono::milliseconds silence) {
   const std::lock_guard lock(mutex_);
   for (Fetch& fetch : fetches_) {
-    if (Clock::now() - fetch.last_heard.load() > silence) fetch.cancel.request_stop();
+    if (fetch.pace.Silence(Clock::now()) > silence) fetch.cancel.request_stop();
+  }
+}
+
+void Fetcher::AddSlowCalls(proto::WorkerHeartbeat& heartbeat) {
+  const std::lock_guard lock(mutex_);
+  const Clock::time_point now = Clock::now();
+  for (const Fetch& fetch : fetches_) {
+    if (fetch.call.is_on_this_machine || !usual_pace_.IsSlow(fetch.pace, now)) continue;
+    proto::WorkerHeartbeat::LinkTrouble& trouble = *heartbeat.add_link_troubles();
+    trouble.set_worker_id(fetch.call.peer.worker_id);
+    trouble.set_is_slow(true);
+    trouble.set_why(fetch.pace.sent_bytes() == 0
+                        ? "nothing arrives"
+                        : fmt::format("{:.1f} Mbit/s", 8e-6 * fetch.pace.BytesPerSecond(now)));
   }
 }
 
@@ -97,9 +119,12 @@ FetchOutcome Fetcher::RunFetch(Fetch& fetch, const std::stop_token& stop) {
   const std::stop_callback on_stop(stop, [&] { fetch.cancel.request_stop(); });
   RunReceiver receiver(fetch.call);
   const auto take = [&](const proto::FetchChunk& chunk) {
-    fetch.last_heard = Clock::time_point::max();  // Our own disk's slowness is not the source's.
+    std::unique_lock lock(mutex_);
+    fetch.pace.NoteChunk(chunk.data().size(), chunk.callers(), Clock::now());
+    lock.unlock();
     const bool wants_more = receiver.Take(chunk);
-    fetch.last_heard = Clock::now();
+    lock.lock();
+    fetch.pace.NoteWaiting(Clock::now());
     return wants_more;
   };
   const absl::Status status =
@@ -116,7 +141,9 @@ void Fetcher::Work(const std::stop_token& stop) {
     lock.unlock();
     const FetchOutcome outcome = RunFetch(*fetch, stop);
     lock.lock();
-    fetch->plan->Finish(fetch->call, outcome);
+    usual_pace_.Add(fetch->pace, Clock::now());
+    fetch->is_outdated ? fetch->plan->Abandon(fetch->call)
+                       : fetch->plan->Finish(fetch->call, outcome);
     fetches_.erase(fetch);
     may_gather_.notify_all();
   }

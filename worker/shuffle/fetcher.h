@@ -9,6 +9,7 @@
 #include <mutex>
 #include <thread>
 
+#include "worker/shuffle/fetch_pace.h"
 #include "worker/shuffle/fetch_plan.h"
 #include "worker/shuffle/run_sender.h"
 
@@ -36,6 +37,8 @@ class Fetcher {
 
   // Gives up the calls that have brought nothing for this long, as from a frozen worker.
   void EndSilentCalls(std::chrono::milliseconds silence);
+  // Tells of the calls to other machines that crawl.
+  void AddSlowCalls(proto::WorkerHeartbeat& heartbeat);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -44,7 +47,8 @@ class Fetcher {
     std::shared_ptr<FetchPlan> plan;
     FetchCall call;
     std::stop_source cancel = {};
-    std::atomic<Clock::time_point> last_heard = Clock::now();
+    bool is_outdated = false;  // It was cancelled since its maps have run again.
+    FetchPace pace{Clock::now()};
   };
 
   std::shared_ptr<FetchPlan> PlanOf(const std::string& job_id) const;
@@ -61,6 +65,7 @@ class Fetcher {
   std::condition_variable_any may_gather_;
   std::map<std::string, std::shared_ptr<FetchPlan>> plans_;
   std::list<Fetch> fetches_;
+  UsualPace usual_pace_;
   std::vector<std::jthread> threads_;
 };
 

@@ -9,7 +9,7 @@
 namespace millrace {
 
 // Takes a chunk, which lasts only for the call. False ends the fetch.
-using ChunkSink = std::function<bool(const proto::FetchChunk&)>;
+using ChunkSink = std::function<bool(proto::FetchChunk&)>;
 
 // Answers `request` in chunks of at most `chunk_bytes` of data. An attempt whose runs are unknown
 // or cannot be read is named as missing, even after some of them were sent.

@@ -43,7 +43,8 @@ class ShuffleService final : public proto::Shuffle::Service, public ShuffleServe
     PacedWriter writer(*stream);
     const size_t chunk_bytes =
         std::clamp(kAllChunksBytes / ++callers_, kSmallestChunkBytes, kLargestChunkBytes);
-    SendRuns(store_, writer.request(), chunk_bytes, [&](const proto::FetchChunk& chunk) {
+    SendRuns(store_, writer.request(), chunk_bytes, [&](proto::FetchChunk& chunk) {
+      chunk.set_callers(callers_);
       const bool is_heard = writer.Write(chunk);
       CrashPoint("serve");
       return is_heard;
@@ -71,9 +72,22 @@ absl::StatusOr<std::unique_ptr<ShuffleServer>> ShuffleServer::Start(const Addres
 
 absl::Status ShuffleClient::Fetch(const Peer& peer, const proto::FetchRequest& request,
                                   const ChunkSink& sink, const std::stop_token& stop) {
+  grpc::ClientContext context;
+  return Call(context, peer, request, sink, stop);
+}
+
+absl::Status ShuffleClient::Probe(const Peer& peer, const std::stop_token& stop) {
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + std::chrono::milliseconds(1500));
+  const absl::Status status = Call(context, peer, {}, [](const auto&) { return true; }, stop);
+  return absl::IsDeadlineExceeded(status) ? absl::UnavailableError("there is no answer") : status;
+}
+
+absl::Status ShuffleClient::Call(grpc::ClientContext& context, const Peer& peer,
+                                 const proto::FetchRequest& request, const ChunkSink& sink,
+                                 const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const Address address, ParseAddress(peer.address));
   proto::Shuffle::Stub stub(ChannelTo(peer, address));
-  grpc::ClientContext context;
   AddToken(context, credentials_);
   const std::stop_callback on_stop(stop, [&] { context.TryCancel(); });
 

@@ -31,8 +31,13 @@ class ShuffleClient {
 
   absl::Status Fetch(const Peer& peer, const proto::FetchRequest& request, const ChunkSink& sink,
                      const std::stop_token& stop);
+  // Asks for nothing, and waits only briefly for the answer.
+  absl::Status Probe(const Peer& peer, const std::stop_token& stop);
 
  private:
+  absl::Status Call(grpc::ClientContext& context, const Peer& peer,
+                    const proto::FetchRequest& request, const ChunkSink& sink,
+                    const std::stop_token& stop);
   std::shared_ptr<grpc::Channel> ChannelTo(const Peer& peer, const Address& address);
 
   const Credentials& credentials_;

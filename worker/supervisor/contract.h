@@ -16,6 +16,9 @@ inline constexpr int kLifelineFd = 4;
 struct Verdict {
   int64_t wait_status = 0;     // The task's, as waitpid gives it.
   uint64_t overrun_bytes = 0;  // If not 0, it was killed for using this much memory.
+  // Of the task and its descendants together.
+  uint64_t cpu_micros = 0;
+  uint64_t peak_bytes = 0;
 };
 
 }  // namespace millrace

@@ -76,20 +76,21 @@ uint64_t MemoryInUse(uint64_t limit_bytes) {
   return at_most <= limit_bytes ? at_most : DescendantsProportionalBytes(getpid());
 }
 
-// Returns 0 when the task has ended or the worker wants it to, or its memory if that is too much.
-uint64_t Watch(pid_t task, int child_signals, uint64_t limit_bytes) {
+// Until the task has ended, the worker wants it to, or it uses too much memory.
+void Watch(pid_t task, int child_signals, uint64_t limit_bytes, Verdict& verdict) {
   std::array<pollfd, 2> events = {{{kLifelineFd, POLLIN, 0}, {child_signals, POLLIN, 0}}};
-  for (uint64_t used = 0;;) {
+  for (uint64_t used = 0; used <= limit_bytes;) {
     const uint64_t pause_ms = std::clamp((limit_bytes - used) / kFastestGrowthBytesPerMs,
                                          kShortestPauseMs, kLongestPauseMs);
     poll(events.data(), events.size(), static_cast<int>(pause_ms));
     signalfd_siginfo taken;
     std::ignore = read(child_signals, &taken, sizeof taken);
-    if (events[0].revents != 0 || HasEnded(task)) return 0;
+    if (events[0].revents != 0 || HasEnded(task)) return;
     used = MemoryInUse(limit_bytes);
     if (used > limit_bytes) used = MemoryInUse(limit_bytes);  // A tree that changes can mislead.
-    if (used > limit_bytes) return used;
+    verdict.peak_bytes = std::max(verdict.peak_bytes, used);
   }
+  verdict.overrun_bytes = verdict.peak_bytes;
 }
 
 // Returns the task's wait status. Descendants that left its group become our children as their
@@ -107,6 +108,16 @@ int KillAll(pid_t task) {
   return status;
 }
 
+// The kernel knows the peak of each process alone, even between two of our looks at them all.
+void AddUsage(Verdict& verdict) {
+  rusage usage = {};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
+    verdict.cpu_micros += time.tv_sec * 1'000'000 + time.tv_usec;
+  }
+  verdict.peak_bytes = std::max(verdict.peak_bytes, usage.ru_maxrss * kKiB);
+}
+
 void Supervise(uint64_t limit_bytes, const char* folder, char** command) {
   sigset_t signals;
   sigfillset(&signals);
@@ -122,8 +133,9 @@ void Supervise(uint64_t limit_bytes, const char* folder, char** command) {
   Tell(task);
 
   Verdict verdict;
-  verdict.overrun_bytes = Watch(task, child_signals.get(), limit_bytes);
+  Watch(task, child_signals.get(), limit_bytes, verdict);
   verdict.wait_status = KillAll(task);
+  AddUsage(verdict);
   Tell(verdict);
 }
 

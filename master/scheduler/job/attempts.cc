@@ -1,5 +1,7 @@
 #include "master/scheduler/job/attempts.h"
 
+#include "master/scheduler/job/retries.h"
+
 namespace millrace {
 
 RunningAttempt* Attempts::Find(const Slot& slot) {
@@ -33,9 +35,11 @@ void Attempts::Start(TaskId id, Worker& worker) {
 }
 
 void Attempts::Adopt(const AttemptRecord& record, Worker& worker) {
-  tasks_.stage(record.task.stage).AddAttempt({record, worker.key, record.started});
+  tasks_.stage(record.task.stage).AddAttempt({record, worker.key, record.started}).fetching =
+      record.task.stage == StageKind::kReduce;
   ++running_;
-  worker.slots[record.slot] = {record.job_id, record.id, record.task};
+  worker.slots[record.slot] = {record.job_id, record.id, record.task,
+                               MustRunAlone(tasks_[record.task])};
   cluster_.roster.Reindex(worker);
 }
 
@@ -62,6 +66,17 @@ void Attempts::Stop(RunningAttempt& attempt, std::string_view why) {
 void Attempts::StopAll(TaskId id, std::string_view why) {
   std::vector<RunningAttempt>& attempts = tasks_[id].attempts;
   while (!attempts.empty()) Stop(attempts.back(), why);
+}
+
+void Attempts::StopIf(StageKind kind, std::string_view why,
+                      const std::function<bool(const RunningAttempt&)>& is_unwanted) {
+  Stage& stage = tasks_.stage(kind);
+  for (const uint32_t index : absl::btree_set(stage.running())) {
+    std::vector<RunningAttempt>& attempts = stage[index].attempts;
+    for (size_t i = attempts.size(); i-- > 0;) {
+      if (is_unwanted(attempts[i])) Stop(attempts[i], why);
+    }
+  }
 }
 
 void Attempts::EndAll(std::string_view why) {

@@ -1,6 +1,8 @@
 // Starts and ends a job's attempts, keeping the tasks, the workers' slots and the store in step.
 #pragma once
 
+#include <functional>
+
 #include "master/scheduler/job/job_workers.h"
 #include "master/scheduler/job/tasks.h"
 
@@ -28,6 +30,8 @@ class Attempts {
   void Stop(RunningAttempt& attempt, std::string_view why);
 
   void StopAll(TaskId id, std::string_view why);
+  void StopIf(StageKind kind, std::string_view why,
+              const std::function<bool(const RunningAttempt&)>& is_unwanted);
   // Closing the job on its workers is what stops them.
   void EndAll(std::string_view why);
 

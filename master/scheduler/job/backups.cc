@@ -1,5 +1,7 @@
 #include "master/scheduler/job/backups.h"
 
+#include "master/scheduler/job/retries.h"
+
 namespace millrace {
 namespace {
 
@@ -8,6 +10,7 @@ constexpr auto kYoungest = std::chrono::seconds(1);
 // How many times the expected time is slow: for an attempt, and for its worker to be marked by it.
 constexpr int kSlowAttempt = 2;
 constexpr int kSlowWorker = 3;
+constexpr auto kStall = std::chrono::seconds(3);
 
 }  // namespace
 
@@ -20,16 +23,20 @@ void Backups::NoteWin(Stage& stage, const RunningAttempt& winner, uint64_t bytes
   stage.NotePace(bytes, took);
 }
 
+bool Backups::IsStalled(const RunningAttempt& attempt) { return attempt.silent >= kStall; }
+
 Worker* Backups::ChooseWorker(const Stage& stage, const Task& task, uint64_t bytes) const {
   if (task.backed_up || !IsStraggling(stage, task.attempts.front(), bytes)) return nullptr;
+  if (MustRunAlone(task)) return nullptr;
   return cluster_.roster.FindFree([&](const Worker& worker) {
     return worker.key != task.attempts.front().worker && !slow_workers_.contains(worker.key) &&
-           std::ranges::count(task.failed_on, worker.key) == 0;
+           !AvoidsWorker(task, worker);
   });
 }
 
 bool Backups::IsStraggling(const Stage& stage, const RunningAttempt& attempt,
                            uint64_t bytes) const {
+  if (IsStalled(attempt)) return true;
   const Duration elapsed = cluster_.now - attempt.working_since;
   if (!stage.HasPace() || attempt.fetching || elapsed < kYoungest) return false;
   const Duration limit = kSlowAttempt * stage.Expected(bytes);

@@ -16,6 +16,8 @@ class Backups {
   void NoteWin(Stage& stage, const RunningAttempt& winner, uint64_t bytes);
   void Forget(WorkerKey key) { slow_workers_.erase(key); }
 
+  // Whether it has shown no progress for so long that it may be stuck, however long tasks take.
+  static bool IsStalled(const RunningAttempt& attempt);
   // The worker for a backup, or null if the running task needs none or no free worker suits it.
   Worker* ChooseWorker(const Stage& stage, const Task& task, uint64_t bytes) const;
 

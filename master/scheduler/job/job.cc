@@ -1,7 +1,6 @@
 #include "master/scheduler/job/job.h"
 
 #include "common/text/units.h"
-#include "master/limits.h"
 
 namespace millrace {
 
@@ -37,32 +36,9 @@ void Job::AttemptEnded(RunningAttempt& attempt, proto::AttemptEnded& ended) {
   LoseAttempt(attempt, ended.abandoned());
 }
 
-void Job::LoseAttempt(RunningAttempt& attempt, std::string_view why) {
-  attempts_.End(attempt, Outcome::kLost, why);
-}
-
-void Job::RunsLost(const proto::RunsLost& lost) {
-  if (!shuffle_) return;
-  for (const std::string& attempt_id : lost.map_attempts()) {
-    const std::optional<uint32_t> map = shuffle_->FindMapWonBy(attempt_id);
-    if (!map) continue;
-    Task& task = tasks_.maps()[*map];
-    const Worker& source = cluster_.roster[shuffle_->HolderOf(*map)];
-    const std::string what =
-        fmt::format("the output of {} could not be had from the worker at {}: {}",
-                    TaskId{StageKind::kMap, *map}.Name(), source.hello.address(), lost.why());
-    if (++task.lost_runs > kMaxLostRuns) {
-      const std::string_view remedy = lost.unreachable()
-                                          ? "check that workers reach each other (--advertise)"
-                                          : "check the workers' disks (--work-dir)";
-      return Abort(proto::JOB_STATE_FAILED,
-                   fmt::format("{}\nthat happened {} times; {}", what, task.lost_runs, remedy));
-    }
-    cluster_.Warn("job {} attempt {}: {}", id(), attempt_id, what);
-    task.failed_on.push_back(source.key);
-    task.failed_at = cluster_.now;
-    shuffle_->LoseMap(*map);
-  }
+void Job::Preempt(RunningAttempt& attempt, std::string_view why) {
+  ++tasks_[attempt.record.task].preemptions;
+  attempts_.Stop(attempt, why);
 }
 
 void Job::ForgetWorker(WorkerKey key) {
@@ -96,15 +72,13 @@ void Job::Win(RunningAttempt& attempt, proto::AttemptEnded& ended) {
   AttemptRecord winner = attempts_.Remove(attempt, Outcome::kWon, "");
   winner.result = std::make_shared<proto::Result>(std::move(*ended.mutable_result()));
 
-  Task& task = tasks_[id];
-  if (task.winner.empty() && tasks_.MakesRuns(id)) {
+  if (tasks_[id].winner.empty() && tasks_.MakesRuns(id)) {
     const auto& bytes = ended.partition_bytes();
     shuffle_->AddPartitionBytes({bytes.data(), static_cast<size_t>(bytes.size())});
   }
   health_.NoteWin(cluster_.roster[worker]);
-  for (const WorkerKey failed : std::exchange(task.failed_on, {})) {
-    if (failed != worker) health_.Strike(failed);
-  }
+  BlameOthers(id, worker);
+  if (id.stage == StageKind::kMap) reducers_paused_until_ = {};
   attempts_.StopAll(id, "another attempt finished first");
   const absl::Status accepted = AcceptResult(winner, worker);
   cluster_.effects.records.emplace_back(std::move(winner));
@@ -140,39 +114,6 @@ void Job::ReduceAllAgain(TaskId changed_map) {
   shuffle_->NoteReducersReopened();
   cluster_.Warn("job {} task {}: ran again and gave other output, so its reducers start afresh",
                 id(), changed_map.Name());
-}
-
-void Job::Fail(RunningAttempt& attempt, const proto::AttemptEnded& ended) {
-  const std::string& message = ended.failure().message();
-  const TaskId id = attempt.record.task;
-  Task& task = tasks_[id];
-  ++task.failures;
-  task.failed_on.push_back(attempt.worker);
-  task.failed_at = cluster_.now;
-  attempts_.End(attempt, Outcome::kFailed, message);
-
-  if (ended.failure().kind() == proto::Failure::KIND_JOB) {
-    FailForTask(id, message, "");
-  } else if (task.failures >= spec().submission.max_attempts() && task.attempts.empty()) {
-    const std::string times = task.failures == 1 ? "" : fmt::format(" {} times", task.failures);
-    FailForTask(id, fmt::format("{} failed{}: {}", tasks_.Describe(id), times, message),
-                ended.crashed() ? id.Name() : "");
-  }
-}
-
-void Job::FailForTask(TaskId id, const std::string& message, const std::string& crashed_task) {
-  if (id.stage != StageKind::kMap || tasks_.CurrentStage() != StageKind::kMap) {
-    return Abort(proto::JOB_STATE_FAILED, message, crashed_task);
-  }
-  if (MayStart(id.index)) failure_ = {id.index, message, crashed_task};
-  AbortIfFailureIsDue();
-}
-
-void Job::AbortIfFailureIsDue() {
-  const auto patience = std::max<Duration>(std::chrono::seconds(2), 3 * cluster_.heartbeat());
-  if (failure_->IsDue(tasks_.maps(), cluster_.now, patience)) {
-    Abort(proto::JOB_STATE_FAILED, failure_->message, failure_->crashed_task);
-  }
 }
 
 void Job::Gather() {

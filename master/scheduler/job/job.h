@@ -20,15 +20,15 @@ class Job {
 
   const JobSpec& spec() const { return tasks_.spec(); }
   const std::string& id() const { return spec().id; }
+  int32_t priority() const { return spec().submission.priority(); }
+  const Task& task(TaskId id) const { return tasks_[id]; }
   Phase phase() const { return life_.phase(); }
   bool is_working() const { return phase() == Phase::kWorking; }
   uint32_t running_attempts() const { return attempts_.running(); }
   proto::JobStatus MakeStatus(Time now) const { return life_.MakeStatus(now); }
   bool HasRunsOn(WorkerKey key) const { return shuffle_ && shuffle_->HasRunsOn(key); }
-  // Null unless the slot's attempt is still wanted. REQUIRES: the slot is this job's.
-  RunningAttempt* FindAttempt(const Slot& slot) {
-    return is_working() ? attempts_.Find(slot) : nullptr;
-  }
+  // As Attempts::Find.
+  RunningAttempt* FindAttempt(const Slot& slot) { return attempts_.Find(slot); }
 
   // job.cc: events.
   void Abort(proto::JobState state, const std::string& error, const std::string& crashed_task = "");
@@ -37,17 +37,25 @@ class Job {
   }
   void PartsLost(const std::vector<uint32_t>& parts, const std::string& why);
   void AttemptEnded(RunningAttempt& attempt, proto::AttemptEnded& ended);
-  void LoseAttempt(RunningAttempt& attempt, std::string_view why);
-  void RunsLost(const proto::RunsLost& lost);
+  void Preempt(RunningAttempt& attempt, std::string_view why);
   void ForgetWorker(WorkerKey key);
   void Tick();
   // Adds the records that wait for the end of a batch of events.
   void FlushRecords();
 
+  // failures.cc
+  void LoseAttempt(RunningAttempt& attempt, std::string_view why);
+  void LoseAttemptWithWorker(RunningAttempt& attempt, const Worker& worker, std::string_view why);
+  void RunsLost(const Worker& reader, const proto::RunsLost& lost);
+  // Call each at every tick: for a worker that is cut off, and for an attempt on one that hangs.
+  void AvoidCutOffWorker(const Worker& worker, const Network::Verdict& verdict);
+  void MoveIfStalled(RunningAttempt& attempt);
+
   // starting.cc: which task goes to which free slot.
   bool HasWaitingTasks() const;
-  // False if no waiting task suits a free slot. REQUIRES: HasWaitingTasks().
-  bool StartTask();
+  // These two REQUIRE that. StartTask returns the worker, or null if no task suits a free slot.
+  bool WouldUse(const Worker& worker) const;
+  const Worker* StartTask();
   void StartBackups();
 
   // recovery.cc
@@ -62,18 +70,21 @@ class Job {
   void Win(RunningAttempt& attempt, proto::AttemptEnded& ended);
   absl::Status AcceptResult(const AttemptRecord& winner, WorkerKey worker);
   void ReduceAllAgain(TaskId changed_map);
-  void Fail(RunningAttempt& attempt, const proto::AttemptEnded& ended);
-  void FailForTask(TaskId id, const std::string& message, const std::string& crashed_task);
-  void AbortIfFailureIsDue();
   void Gather();
   void CloseWork();
   uint64_t BytesOf(TaskId id) const;
 
+  void Fail(RunningAttempt& attempt, const proto::AttemptEnded& ended);
+  void AddSetback(Task& task, Setback::Kind kind, const Worker& worker, std::string_view why);
+  void BlameOthers(TaskId id, WorkerKey winner);
+  void LoseRuns(uint32_t map, Setback::Kind kind, const std::string& why);
+  void FailForTask(TaskId id, const std::string& message, const std::string& crashed_task);
+  void AbortIfFailureIsDue();
+
   bool MayStart(uint32_t index) const { return !failure_ || index < failure_->map; }
-  bool StartRetry(StageKind kind);
-  bool HoldsOutForAnother(const Task& task) const;
-  void StartReducer(Worker& idlest);
-  void Start(TaskId id, Worker& worker);
+  const Worker* StartRetry(StageKind kind);
+  const Worker* StartReducer(Worker& idlest);
+  const Worker* Start(TaskId id, Worker& worker);
 
   absl::Status Replay(const AttemptRecord& record);
 
@@ -86,6 +97,7 @@ class Job {
   Backups backups_;
   std::optional<Shuffle> shuffle_;      // From the plan on, if there are reducers.
   std::optional<HeldFailure> failure_;  // Once there is one, only earlier maps are started.
+  Time reducers_paused_until_;
 };
 
 }  // namespace millrace

@@ -29,7 +29,7 @@ absl::Status Job::Replay(const AttemptRecord& record) {
   Task& task = tasks_[record.task];
   Worker* worker = cluster_.roster.FindById(record.worker_id);
   task.attempts_started = std::max(task.attempts_started, record.number + 1);
-  if (record.outcome == Outcome::kFailed) ++task.failures;
+  if (record.outcome == Outcome::kFailed && !record.blames_worker) ++task.failures;
   // The loss of runs or of a part is not stored, but another attempt at a finished task shows it.
   if (task.finished && tasks_.MakesRuns(record.task)) {
     shuffle_->LoseMap(index);

@@ -76,7 +76,7 @@ Duration Stage::Expected(uint64_t bytes) const {
 }
 
 void Stage::Enqueue(uint32_t index) {
-  if (tasks_[index].failed_on.empty()) {
+  if (tasks_[index].setbacks.empty()) {
     fresh_.insert(index);
   } else {
     retries_.insert(index);

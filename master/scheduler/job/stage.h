@@ -19,7 +19,34 @@ struct RunningAttempt {
   WorkerKey worker = kNoWorker;
   Time working_since;  // Its start, or else when it was last seen waiting for runs.
   double fraction = 0;
-  bool fetching = false;
+  bool fetching = false;  // It is a reducer, and is not known to have its runs yet.
+  Duration silent{};      // Since it last showed progress.
+};
+
+// Something that went wrong for a task on one worker.
+struct Setback {
+  enum class Kind {
+    kTaskFailed,
+    kMachineFailed,
+    kTooLittleMemory,
+    kStalled,
+    kRunsDamaged,
+    kRunsUnreachable,
+    kWorkerDied,
+  };
+
+  // Whether it is held against the worker, once another has finished the task. Network judges those
+  // that cannot be reached.
+  bool IsWorkersFault() const {
+    return kind != Kind::kTooLittleMemory && kind != Kind::kRunsUnreachable;
+  }
+
+  Kind kind = Kind::kTaskFailed;
+  WorkerKey worker = kNoWorker;
+  std::string machine;      // As in Worker.
+  uint64_t task_bytes = 0;  // As in its Hello.
+  Time time;
+  std::string why;
 };
 
 struct Task {
@@ -28,10 +55,11 @@ struct Task {
   uint32_t attempts_started = 0;
   bool backed_up = false;
 
-  uint32_t failures = 0;
+  uint32_t failures = 0;  // That count towards --max-attempts.
   uint32_t lost_runs = 0;
-  std::vector<WorkerKey> failed_on;  // An entry for each failure, and each loss of its runs.
-  Time failed_at;
+  uint32_t moves = 0;  // Away from a file system that hung.
+  uint32_t preemptions = 0;
+  std::vector<Setback> setbacks;  // Since its last win.
 
   // Of the last winner. They stay while a task whose output was lost waits to run again.
   std::string winner;
@@ -70,8 +98,8 @@ class Stage {
   bool IsComplete() const { return finished_ == size(); }
   bool HasWaiting() const { return !fresh_.empty() || !retries_.empty(); }
 
-  // Of the waiting tasks, fresh ones take any worker, and retries want one where they have not
-  // failed.
+  // Of the waiting tasks, fresh ones take any worker, and retries want one where they have had no
+  // setback.
   const absl::btree_set<uint32_t>& fresh() const { return fresh_; }
   const std::set<uint32_t>& retries() const { return retries_; }
   const absl::btree_set<uint32_t>& running() const { return running_; }

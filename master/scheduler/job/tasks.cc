@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "master/limits.h"
+#include "master/scheduler/job/shown_request.h"
 
 namespace millrace {
 namespace {
@@ -22,7 +23,8 @@ proto::TaskCount CountTasks(const Stage& stage, uint32_t done) {
 
 }  // namespace
 
-JobTasks::JobTasks(std::shared_ptr<const JobSpec> spec) : spec_(std::move(spec)) {
+JobTasks::JobTasks(std::shared_ptr<const JobSpec> spec)
+    : spec_(std::move(spec)), request_(ShowRequest(*spec_)) {
   stage(StageKind::kPlan).Fill(std::vector<Split>(1));
 }
 
@@ -170,12 +172,7 @@ std::string JobTasks::Describe(TaskId id) const {
 }
 
 proto::JobStatus JobTasks::MakeStatus() const {
-  using std::chrono::milliseconds;
-  proto::JobStatus status;
-  status.set_id(spec_->id);
-  status.set_name(spec_->submission.settings().job_name());
-  status.set_output(spec_->submission.settings().output());
-  status.set_submitted_unix_ms(floor<milliseconds>(spec_->submitted).time_since_epoch().count());
+  proto::JobStatus status = request_;
   *status.mutable_maps() = CountTasks(maps(), NeedsMaps() ? maps().finished() : maps().size());
   *status.mutable_reduces() = CountTasks(reduces(), reduces().finished());
   tally_.Report(status);

@@ -60,6 +60,7 @@ class JobTasks {
   absl::Status AcceptCounts(TaskId id, const proto::Result& result);
 
   const std::shared_ptr<const JobSpec> spec_;
+  const proto::JobStatus request_;
   std::array<Stage, kStageNames.size()> stages_;
   std::vector<std::string> samples_;
   uint64_t sample_bytes_ = 0;

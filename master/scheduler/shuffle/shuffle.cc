@@ -41,7 +41,11 @@ std::optional<uint32_t> Shuffle::FindMapWonBy(std::string_view attempt_id) const
   return HolderOf(*map) != kNoWorker && maps_[*map].winner == attempt_id ? map : std::nullopt;
 }
 
-bool Shuffle::HasRunsOn(WorkerKey key) const { return maps_held_.contains(key); }
+std::vector<uint32_t> Shuffle::MapsOn(WorkerKey key) const {
+  const auto held = maps_held_.find(key);
+  if (held == maps_held_.end()) return {};
+  return {held->second.begin(), held->second.end()};
+}
 
 void Shuffle::LoseMap(uint32_t map) {
   const auto held = maps_held_.find(std::exchange(outputs_[map].holder, kNoWorker));
@@ -50,10 +54,6 @@ void Shuffle::LoseMap(uint32_t map) {
     if (held->second.empty()) maps_held_.erase(held);
   }
   maps_.Reopen(map);
-}
-
-void Shuffle::LoseMapsOn(WorkerKey key) {
-  while (HasRunsOn(key)) LoseMap(*maps_held_[key].begin());
 }
 
 void Shuffle::LoseAllMaps() {
@@ -122,10 +122,8 @@ void Shuffle::DiscardSpentRuns() {
 }
 
 void Shuffle::Reconcile(const Worker& worker, const std::set<std::string>& held) {
-  if (HasRunsOn(worker.key)) {
-    for (const uint32_t map : absl::btree_set(maps_held_[worker.key])) {
-      if (!held.contains(maps_[map].winner)) LoseMap(map);
-    }
+  for (const uint32_t map : MapsOn(worker.key)) {
+    if (!held.contains(maps_[map].winner)) LoseMap(map);
   }
   const bool read_log = pages_sent_.erase(worker.key) > 0;
   log_.Seal();
@@ -137,7 +135,7 @@ void Shuffle::Reconcile(const Worker& worker, const std::set<std::string>& held)
 }
 
 void Shuffle::ForgetWorker(WorkerKey key) {
-  LoseMapsOn(key);
+  for (const uint32_t map : MapsOn(key)) LoseMap(map);
   homes_.Vacate(key);
   pages_sent_.erase(key);
 }

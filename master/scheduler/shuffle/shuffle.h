@@ -32,11 +32,11 @@ class Shuffle {
   // The map whose runs are at present taken from this attempt, if there is one.
   std::optional<uint32_t> FindMapWonBy(std::string_view attempt_id) const;
   WorkerKey HolderOf(uint32_t map) const { return outputs_[map].holder; }
-  bool HasRunsOn(WorkerKey key) const;
+  bool HasRunsOn(WorkerKey key) const { return maps_held_.contains(key); }
+  std::vector<uint32_t> MapsOn(WorkerKey key) const;
 
   // Each reopens the maps concerned.
   void LoseMap(uint32_t map);
-  void LoseMapsOn(WorkerKey key);
   void LoseAllMaps();
 
   const Homes& homes() const { return homes_; }

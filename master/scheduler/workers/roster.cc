@@ -9,6 +9,19 @@ constexpr size_t kRememberedIds = 4096;
 
 }  // namespace
 
+void LiveReport::Add(proto::WorkerHeartbeat::Running& news) {
+  proto::Progress& told = *news.mutable_progress();
+  progress.set_fraction(told.fraction() > 0 ? std::min(told.fraction(), 1.0) : 0);
+  progress.set_status(told.status());
+  if (!told.counters().empty()) progress.mutable_counters()->Swap(told.mutable_counters());
+  log.Append(news.log());
+  printed_bytes = news.printed_bytes();
+}
+
+bool Worker::IsReserved() const {
+  return std::ranges::any_of(slots, [](const auto& taken) { return taken.second.runs_alone; });
+}
+
 uint32_t Worker::FirstFreeSlot() const {
   uint32_t number = 0;
   for (auto taken = slots.begin(); taken != slots.end() && taken->first == number; ++taken)
@@ -27,6 +40,7 @@ Worker& Roster::Add(const proto::Hello& hello, Time now) {
   Worker& worker = workers_[++last_key_];
   worker.key = last_key_;
   worker.hello = hello;
+  worker.machine = hello.host_name() + " " + hello.address().substr(0, hello.address().rfind(':'));
   worker.last_contact = now;
   by_id_[hello.worker_id()] = &worker;
   return worker;
@@ -54,7 +68,7 @@ void Roster::Reindex(Worker& worker) {
   worker.counted_free_slots = int64_t{worker.hello.slots()} - std::ssize(worker.slots);
   if (!worker.counted_usable) return;
   ++usable_;
-  if (worker.counted_free_slots > 0) free_[{-worker.counted_free_slots, worker.key}] = &worker;
+  if (worker.HasFreeSlot()) free_[{-worker.counted_free_slots, worker.key}] = &worker;
 }
 
 Worker* Roster::Find(WorkerKey key) {

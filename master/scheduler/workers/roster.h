@@ -17,29 +17,50 @@ namespace millrace {
 using WorkerKey = uint32_t;
 inline constexpr WorkerKey kNoWorker = 0;
 
+// What a worker's heartbeats have told of an attempt.
+struct LiveReport {
+  proto::Progress progress;
+  BoundedLog log;
+  uint64_t printed_bytes = 0;
+
+  void Add(proto::WorkerHeartbeat::Running& news);
+  LogText text() const { return {log.Text(), printed_bytes}; }
+};
+
 // An attempt holds its slot until its worker says that it has ended, wanted or not.
 struct Slot {
   std::string job_id;
   std::string attempt_id;
   std::optional<TaskId> task;  // Absent if the attempt was already unwanted when we learnt of it.
+  bool runs_alone = false;     // Nothing else starts on its worker meanwhile.
+  LiveReport report = {};
 
   bool HasReducer() const { return task && task->stage == StageKind::kReduce; }
+};
+
+// Why Health keeps tasks from a worker.
+enum class Rest {
+  kNone,
+  kStruck,  // It has failed at what others finished. It may still try what no other can do.
+  kUnfit,   // It is cut off from other workers, or its file system hangs.
 };
 
 struct Worker {
   WorkerKey key = kNoWorker;
   proto::Hello hello;
-  LinkId link = 0;  // 0 from a restart of the master until the worker attaches again.
+  std::string machine;  // Its host's name and address, which a restart leaves the same.
+  LinkId link = 0;      // 0 from a restart of the master until the worker attaches again.
   Time last_contact;
-  proto::WorkerHeartbeat figures;  // Its last, without `running`.
+  proto::WorkerHeartbeat figures;  // Its last, with only the disk and the memory.
 
   std::map<uint32_t, Slot> slots;  // The taken ones, by their number.
   bool draining = false;
   bool dismissed = false;
-  bool resting = false;  // As Health has decided.
+  Rest rest = Rest::kNone;
 
-  bool IsUsable() const { return link != 0 && !draining && !resting; }
-  bool HasFreeSlot() const { return slots.size() < hello.slots(); }
+  bool IsUsable() const { return link != 0 && !draining && rest == Rest::kNone; }
+  bool IsReserved() const;  // For an attempt that runs alone.
+  bool HasFreeSlot() const { return slots.size() < hello.slots() && !IsReserved(); }
   uint32_t FirstFreeSlot() const;
   std::map<uint32_t, Slot>::iterator FindSlot(std::string_view job_id, std::string_view attempt_id);
 

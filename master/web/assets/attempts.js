@@ -1,6 +1,6 @@
 // A job's attempts: fetching them, and the list from which their logs are read.
 import { ask } from './api.js';
-import { badge, clipped, duration, h, row, show, table } from './dom.js';
+import { badge, clipped, counterRows, duration, h, row, show, table, usage } from './dom.js';
 
 export const MOST_ATTEMPTS = 200_000;
 const ROWS_AT_FIRST = 8;
@@ -45,6 +45,7 @@ export class AttemptList {
   #attempts = [];
   #rows = ROWS_AT_FIRST;
   #chosen = null;
+  #isUsersChoice = false;
 
   constructor(ui, job) {
     this.#ui = ui;
@@ -60,16 +61,19 @@ export class AttemptList {
   }
 
   async update(attempts) {
-    const rank = (a) => (wentWrong(a) ? 2 : 0) + (a.has_log ? 1 : 0);
+    const rank = (a) => (wentWrong(a) ? 4 : 0) + (a.end === null ? 2 : 0) + (a.has_log ? 1 : 0);
     this.#attempts = [...attempts].sort((a, b) => rank(b) - rank(a) || b.seconds - a.seconds);
     const first = this.#attempts[0];
-    if (first && wentWrong(first)) this.#chosen ??= first.id;
+    if (!this.#isUsersChoice && first && (wentWrong(first) || first.end === null)) {
+      this.#chosen = first.id;
+    }
     this.#render();
     await this.#showLog();
   }
 
   async choose(id) {
     this.#chosen = id;
+    this.#isUsersChoice = true;
     this.#render();
     await this.#showLog();
     this.#ui.log.scrollIntoView({ block: 'nearest' });
@@ -85,27 +89,29 @@ export class AttemptList {
         [badge(attempt.outcome), ' ', h('small', {}, attempt.role)],
         clipped(attempt.address),
         duration(attempt.seconds),
+        ...Object.values(usage(attempt.usage)),
         attempt.has_log ? 'yes' : '–',
         clipped(attempt.why),
       );
       if (attempt.id === this.#chosen) line.className = 'chosen';
       return line;
     });
-    show(this.#ui.attempts,
-      table(['Attempt', 'Outcome', 'Worker', 'Time', 'Log', 'Why'], rows, 'No attempts.'));
+    const headings = ['Attempt', 'Outcome', 'Worker', 'Time', ...Object.keys(usage({})), 'Log', 'Why'];
+    show(this.#ui.attempts, table(headings, rows, 'No attempts.'));
     this.#ui.moreAttempts.hidden = found.length <= this.#rows;
   }
 
   async #showLog() {
     const attempt = this.#attempts.find(({ id }) => id === this.#chosen);
     if (!attempt) return;
-    const { text } = await ask(`jobs/${this.#job}/log?attempt=${attempt.id}`);
+    const { text, status, counters } = await ask(`jobs/${this.#job}/log?attempt=${attempt.id}`);
     if (attempt.id !== this.#chosen) return;
     const none = attempt.end === null
-      ? 'Its log arrives when it ends.'
+      ? 'It has printed nothing so far.'
       : 'It printed nothing, or its log is no longer kept.';
     show(this.#ui.log,
-      h('h3', {}, `Log of ${attempt.id} `, h('small', {}, attempt.why)),
+      h('h3', {}, `Log of ${attempt.id} `, h('small', {}, attempt.why || status)),
+      counters.length > 0 && table([], counterRows(counters)),
       text ? h('pre', {}, text) : h('p.note', {}, none));
   }
 }

@@ -73,3 +73,17 @@ export function duration(seconds) {
   if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
   return `${Math.floor(whole / 3600)} h ${Math.floor(whole / 60) % 60} min`;
 }
+
+export const counterRows = (counters) =>
+  counters.map(({ name, value }) => row(name, count(BigInt(value))));
+
+// By heading. Nothing has been reported while there is no peak.
+export function usage(used) {
+  const shown = (text) => (used.peak_memory_bytes > 0 ? text : '–');
+  return {
+    CPU: shown(duration(used.cpu_seconds)),
+    'Peak memory': shown(size(used.peak_memory_bytes)),
+    Spilled: shown(size(used.spilled_bytes)),
+    Shuffled: shown(size(used.shuffled_bytes)),
+  };
+}

@@ -2,7 +2,8 @@
 import { ask, Refusal } from './api.js';
 import { AttemptFeed, AttemptList, MOST_ATTEMPTS } from './attempts.js';
 import {
-  badge, count, counted, date, duration, h, mount, row, show, size, stageMeter, table,
+  badge, count, counted, counterRows, date, duration, h, mount, row, show, size, stageMeter, table,
+  usage,
 } from './dom.js';
 import { PartitionChart } from './partitions.js';
 import { Timeline } from './timeline.js';
@@ -15,7 +16,20 @@ function facts(job) {
     Maps: stageMeter(job.maps),
     Reduces: stageMeter(job.reduces),
     Output: job.output,
+    ...usage(job.usage),
   }).map(([name, value]) => h('div', {}, h('small', {}, name), value));
+}
+
+// A job from before the master kept these has none of them.
+function requestRows(job) {
+  if (job.inputs.length === 0) return [];
+  return [
+    row('Submitted by', job.submitter),
+    row('Priority', String(job.priority)),
+    row('Input size', `${size(job.input_bytes)} in ${counted(job.input_files, 'file')}`),
+    ...job.inputs.map((input) => row('Input', input)),
+    ...job.params.map(({ name, value }) => row(`-D ${name}`, value)),
+  ];
 }
 
 function remarks(job) {
@@ -64,8 +78,8 @@ export class JobView {
     ui.cancel.hidden = !live;
     show(ui.facts, facts(job));
     show(ui.remarks, remarks(job));
-    const counters = job.counters.map(({ name, value }) => row(name, count(BigInt(value))));
-    show(ui.counters, table([], counters, 'None.'));
+    show(ui.request, table([], requestRows(job), 'Not kept.'));
+    show(ui.counters, table([], counterRows(job.counters), 'None.'));
     this.#partitions.update(job.partition_bytes);
 
     await this.#feed.refresh(job.seconds);

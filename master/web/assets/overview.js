@@ -20,9 +20,13 @@ function jobRow(job) {
 function workerRow(worker) {
   const { slots, running, memory_bytes: budget, memory_used_bytes: memory } = worker;
   const { disk_used_bytes: disk, disk_free_bytes: free } = worker;
+  const name = [clipped(worker.address), h('small', {}, clipped(`${worker.id} on ${worker.host}`))];
+  const trouble = worker.trouble && `${date(worker.trouble_unix_ms)}: ${worker.trouble}`;
+  const state = [badge(worker.state), trouble && h('small.trouble', {}, trouble)];
+  if (worker.state === 'lost') return row(name, state, '–', '–', '–', '–');
   return row(
-    [clipped(worker.address), h('small', {}, clipped(`${worker.id} on ${worker.host}`))],
-    badge(worker.state),
+    name,
+    state,
     meter(running / slots, `${running} / ${slots}`),
     meter(memory / budget || 0, `${size(memory)} / ${size(budget)}`),
     disk + free > 0 ? `${size(disk)} used, ${size(free)} free` : '–',
@@ -49,7 +53,8 @@ export class Overview {
     ui.olderJobs.hidden = !more;
     show(ui.workers, table(['Worker', 'State', 'Slots', 'Memory', 'Disk', 'Last contact'],
       workers.map(workerRow), 'No workers. Start one with mr-worker.'));
-    const sum = (field) => workers.reduce((total, worker) => total + worker[field], 0);
+    const live = workers.filter(({ state }) => state !== 'lost');
+    const sum = (field) => live.reduce((total, worker) => total + worker[field], 0);
     show(ui.capacity, `${sum('running')} of ${counted(sum('slots'), 'slot')} busy`);
     return true;
   }

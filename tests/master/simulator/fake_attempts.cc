@@ -1,5 +1,4 @@
 // What a simulated worker does for jobs.
-#include "common/text/text.h"
 #include "tests/master/simulator/fake_worker.h"
 
 namespace millrace::simulator {
@@ -36,7 +35,8 @@ void FakeWorker::Prefetch(const std::string& job_id) {
   const OpenJob& job = Opened(job_id);
   for (const uint32_t partition : job.expected) {
     for (const Entry* entry : job.log) {
-      if (entry != nullptr && world_.timeline.Chance(20)) Fetch(job_id, partition, *entry);
+      if (entry == nullptr || IsSlowFrom(WorkerAt(entry->address()))) continue;
+      if (world_.timeline.Chance(20)) Fetch(job_id, partition, *entry);
     }
   }
 }
@@ -44,8 +44,8 @@ void FakeWorker::Prefetch(const std::string& job_id) {
 bool FakeWorker::Fetch(const std::string& job_id, uint32_t partition, const Entry& entry) {
   uint64_t& fetched = jobs_.at(job_id).fetched[{partition, entry.map()}];
   if (fetched == entry.digest()) return true;
-  const FakeWorker& source = *world_.workers.at(*ParseDecimal<size_t>(entry.address()));
-  if (&source != this && !(IsReachable() && source.IsReachable())) return false;
+  const FakeWorker& source = WorkerAt(entry.address());
+  if (!Reaches(source)) return false;
   const auto job = source.jobs_.find(job_id);
   if (job == source.jobs_.end()) return false;
   const auto runs = job->second.runs.find(entry.attempt_id());
@@ -84,9 +84,42 @@ void FakeWorker::Start(const proto::StartAttempt& start) {
     attempt.sources = job.log;
   }
   attempt.started = world_.timeline.now();
-  attempt.takes = slowness_ * (1ms + world_.timeline.Within(world_.task_time));
+  attempt.takes = slowness_ * (1ms + DrawTaskTime(key.first, attempt.task));
   if (world_.Befalls(world_.weather.stall)) attempt.takes += world_.timeline.Within(8s);
+  if (Suffers(Ailment::kHung) && attempt.task.stage != StageKind::kCut) {
+    attempt.hangs = true;
+    attempt.takes += ails_until_ - attempt.started;
+    hung_since_ = hung_since_.value_or(attempt.started);
+  } else if (Suffers(Ailment::kBlind)) {
+    attempt.takes = 2ms;
+  }
+  AwaitRuns(key.first, attempt);
   InThisLife(attempt.takes, [this, key] { End(key); });
+}
+
+Duration FakeWorker::DrawTaskTime(const std::string& job_id, TaskId task) {
+  if (!world_.task_times_seed) return world_.timeline.Within(world_.task_time);
+  const uint64_t name = std::hash<std::string>()(job_id + task.Name());
+  return Duration(Scramble(*world_.task_times_seed + name) % world_.task_time.count());
+}
+
+// A reducer gives up at once on a source that refuses it, and waits long for one that is slow.
+void FakeWorker::AwaitRuns(const std::string& job_id, Running& attempt) {
+  const OpenJob& job = jobs_.at(job_id);
+  for (const Entry* entry : attempt.sources) {
+    const auto fetched = job.fetched.find({attempt.task.index, entry->map()});
+    if (fetched != job.fetched.end() && fetched->second == entry->digest()) continue;
+    const FakeWorker& source = WorkerAt(entry->address());
+    if (!Reaches(source)) {
+      attempt.takes = 2ms;
+      return;
+    }
+    if (IsSlowFrom(source)) attempt.slow_source = &source;
+  }
+  if (attempt.slow_source == nullptr) return;
+  constexpr auto kSlowFetch = 30s;
+  attempt.fetched = attempt.started + kSlowFetch;
+  attempt.takes += kSlowFetch;
 }
 
 // Stopping takes a moment, in which the attempt may finish after all.
@@ -103,12 +136,17 @@ void FakeWorker::End(const Key& key) {
   const auto found = attempts_.find(key);
   if (found == attempts_.end() || found->second.ended) return;
   Running& attempt = found->second;
+  JobTruth& truth = world_.referee.job(key.first);
+  if (!attempt.stopped && (truth.killer == attempt.task || Suffers(Ailment::kCrashes)))
+    return Crash();
   proto::AttemptEnded& ended = *attempt.ended.emplace().mutable_ended();
   ended.set_job_id(key.first);
   ended.set_attempt_id(key.second);
-  JobTruth& truth = world_.referee.job(key.first);
   if (attempt.stopped || !jobs_.contains(key.first)) {
     ended.set_abandoned("stopped");
+  } else if (Suffers(Ailment::kBlind) && attempt.task.stage != StageKind::kCut) {
+    ++truth.task(attempt.task).machine_failures;
+    ended.mutable_failure()->set_kind(proto::Failure::KIND_MACHINE);
   } else if (truth.poison == attempt.task || world_.timeline.now() < sick_until_ ||
              world_.Befalls(world_.weather.task_failure)) {
     ++truth.task(attempt.task).failures;
@@ -161,8 +199,16 @@ void FakeWorker::Reduce(const Key& key, const Running& attempt, proto::AttemptEn
   for (const Entry* entry : attempt.sources) {
     content += Fingerprint(entry->map(), entry->digest());
     if (Fetch(key.first, attempt.task.index, *entry)) continue;
-    complaint.mutable_runs_lost()->add_map_attempts(entry->attempt_id());
-    truth.complained_of.insert(entry->attempt_id());
+    proto::RunsLost& lost = *complaint.mutable_runs_lost();
+    lost.add_map_attempts(entry->attempt_id());
+    lost.set_unreachable(!Reaches(WorkerAt(entry->address())));
+    if (lost.unreachable()) {
+      world_.referee.NoteLinkTrouble(entry->worker_id());
+      world_.referee.NoteLinkTrouble(hello_.worker_id());
+    } else {
+      truth.complained_of.insert(entry->attempt_id());
+    }
+    break;
   }
   if (complaint.has_runs_lost()) {
     ++truth.complaints;

@@ -5,7 +5,7 @@
 namespace millrace::simulator {
 
 void FakeMaster::Submit(const JobShape& shape) {
-  if (!scheduler_) return world_.timeline.After(kBeat, [this, shape] { Submit(shape); });
+  if (!scheduler_) return world_.timeline.After(world_.beat, [this, shape] { Submit(shape); });
   world_.timeline.Trace([&] {
     return fmt::format("submit {}: {} maps, {} reducers", shape.id, shape.maps, shape.reducers);
   });
@@ -16,7 +16,7 @@ void FakeMaster::Submit(const JobShape& shape) {
 }
 
 void FakeMaster::Cancel(const std::string& job_id) {
-  if (!scheduler_) return world_.timeline.After(kBeat, [this, job_id] { Cancel(job_id); });
+  if (!scheduler_) return world_.timeline.After(world_.beat, [this, job_id] { Cancel(job_id); });
   world_.timeline.Trace([&] { return "cancel " + job_id; });
   world_.referee.job(job_id).may_be_cancelled = true;
   scheduler_->Cancel(job_id, now());
@@ -68,6 +68,9 @@ void FakeMaster::NoteHangUp(Stream& stream) {
 void FakeMaster::Tick() {
   if (!scheduler_) return;
   scheduler_->Tick(now());
+  for (const WorkerView& worker : scheduler_->ListWorkers()) {
+    if (worker.trouble) named_addresses_.insert(worker.hello.address());
+  }
   FlushSoon();
 }
 
@@ -115,11 +118,16 @@ void FakeMaster::Flush() {
   for (const Record& record : effects.records) {
     for (const std::string& id : doubted_) world_.referee.NoteRunsInDoubt(id);
     world_.referee.Store(record);
+    if (std::holds_alternative<PhaseRecord>(record)) last_job_end_ = now();
+    if (const auto* lost = std::get_if<LostWorker>(&record))
+      named_addresses_.insert(lost->hello.address());
   }
   for (const std::string& id : std::exchange(doubted_, {})) world_.referee.NoteRunsInDoubt(id);
   if (dies) effects.orders.resize(world_.timeline.Below(effects.orders.size() + 1));
   for (const Order& order : effects.orders) Send(order);
   if (dies) return Crash();
+  for (const std::string& warning : effects.warnings)
+    world_.timeline.Trace([&] { return warning; });
   for (const CommitStep& step : effects.commit_steps) BeginCommitStep(step);
 }
 

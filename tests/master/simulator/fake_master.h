@@ -26,6 +26,10 @@ class FakeMaster {
   void Crash();  // It starts again by itself.
   bool IsIdle() const;
 
+  Time last_job_end() const { return last_job_end_; }
+  // Of the workers that it has ever listed as troubled or lost.
+  const std::set<std::string>& named_addresses() const { return named_addresses_; }
+
  private:
   void Start();
   void NoteEvent();
@@ -51,6 +55,8 @@ class FakeMaster {
   LinkId last_link_ = 0;
   std::map<LinkId, StreamRef> streams_;
   std::vector<std::string> doubted_;  // Workers, since the last write.
+  Time last_job_end_;
+  std::set<std::string> named_addresses_;
 };
 
 }  // namespace millrace::simulator

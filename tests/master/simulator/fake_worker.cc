@@ -1,6 +1,8 @@
 // A worker's life and its stream.
 #include "tests/master/simulator/fake_worker.h"
 
+#include "common/text/text.h"
+
 namespace millrace::simulator {
 
 FakeWorker::FakeWorker(World& world, FakeMaster& master, uint32_t slots)
@@ -21,6 +23,7 @@ void FakeWorker::Forget() {
   jobs_.clear();
   attempts_.clear();
   draining_ = false;
+  probed_.Clear();
 }
 
 void FakeWorker::Connect() {
@@ -83,6 +86,7 @@ void FakeWorker::Drain() {
 
 void FakeWorker::Beat() {
   if (!welcomed_) return;
+  const Time now = world_.timeline.now();
   proto::WorkerMessage message;
   proto::WorkerHeartbeat& heartbeat = *message.mutable_heartbeat();
   for (const auto& [key, attempt] : attempts_) {
@@ -90,10 +94,56 @@ void FakeWorker::Beat() {
     proto::WorkerHeartbeat::Running& running = *heartbeat.add_running();
     running.set_job_id(key.first);
     running.set_attempt_id(key.second);
-    running.mutable_progress()->set_fraction(1.0 * (world_.timeline.now() - attempt.started) /
-                                             attempt.takes);
+    const Duration age = now - attempt.started;
+    running.set_fetching(now < attempt.fetched);
+    if (running.fetching()) {
+      if (age > 500ms) ReportLink(attempt.slow_source->hello_.worker_id(), true, heartbeat);
+    } else if (attempt.hangs) {
+      running.set_silent_ms(age / 1ms);
+    } else {
+      running.mutable_progress()->set_fraction(1.0 * age / attempt.takes);
+    }
+  }
+  if (Suffers(Ailment::kHung) && hung_since_ && now - *hung_since_ > 1500ms)
+    heartbeat.set_hung_path("/in");
+  for (const proto::ProbePeers::Peer& peer : probed_.peers()) {
+    if (!Reaches(WorkerAt(peer.address()))) ReportLink(peer.worker_id(), false, heartbeat);
   }
   Say(std::move(message));
+}
+
+void FakeWorker::Afflict(Ailment ailment, Duration span) {
+  world_.timeline.Trace([&] {
+    return fmt::format("machine {} gets ailment {}", address(), static_cast<int>(ailment));
+  });
+  ailment_ = ailment;
+  ails_until_ = world_.timeline.now() + span;
+  hung_since_.reset();
+}
+
+bool FakeWorker::Reaches(const FakeWorker& source) const {
+  return &source == this ||
+         (IsReachable() && source.IsReachable() && world_.timeline.now() >= world_.outage_ends &&
+          !Suffers(Ailment::kFirewalled) && !source.Suffers(Ailment::kFirewalled) &&
+          !source.Suffers(Ailment::kUnreachable));
+}
+
+bool FakeWorker::IsSlowFrom(const FakeWorker& source) const {
+  return &source != this &&
+         (source.Suffers(Ailment::kSendsSlowly) || Suffers(Ailment::kReceivesSlowly));
+}
+
+const FakeWorker& FakeWorker::WorkerAt(const std::string& address) const {
+  return *world_.workers.at(*ParseDecimal<size_t>(address));
+}
+
+void FakeWorker::ReportLink(const std::string& worker_id, bool is_slow,
+                            proto::WorkerHeartbeat& heartbeat) {
+  world_.referee.NoteLinkTrouble(worker_id);
+  world_.referee.NoteLinkTrouble(hello_.worker_id());
+  proto::WorkerHeartbeat::LinkTrouble& trouble = *heartbeat.add_link_troubles();
+  trouble.set_worker_id(worker_id);
+  trouble.set_is_slow(is_slow);
 }
 
 Time FakeWorker::Arrival(Time& last_arrival) {
@@ -131,6 +181,8 @@ void FakeWorker::Obey(const SharedMessage& letter) {
     OpenJob& job = jobs_[order.open_job().job_id()];
     job.opened_on_this_stream = true;
     job.entries_read = 0;
+  } else if (order.has_probe_peers()) {
+    probed_ = order.probe_peers();
   } else if (order.has_cut_points()) {
     Require(order.cut_points().cut_points() == "cut", "cut points are the cut task's");
     Opened(order.cut_points().job_id()).has_cut_points = true;

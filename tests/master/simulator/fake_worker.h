@@ -21,6 +21,7 @@ class FakeWorker {
   void Beat();
   void Deliver(const StreamRef& stream, SharedMessage letter);  // Null ends the stream.
   bool Uses(const StreamRef& stream) const { return stream == stream_; }
+  const std::string& address() const { return hello_.address(); }
   bool IsIdle() const { return jobs_.empty() && attempts_.empty(); }
 
   // Faults. A worker that ends is started again.
@@ -31,6 +32,7 @@ class FakeWorker {
   void Sicken(Duration span) { sick_until_ = world_.timeline.now() + span; }
   void SlowDown() { slowness_ = 10; }
   void LoseRun();
+  void Afflict(Ailment ailment, Duration span);  // It outlasts a restart.
 
  private:
   using Entry = proto::FinishedMaps::Entry;
@@ -53,6 +55,9 @@ class FakeWorker {
     Time started;
     Duration takes{};
     std::vector<const Entry*> sources;  // The log as it was at the start.
+    Time fetched;                       // A reducer's, over a slow link.
+    const FakeWorker* slow_source = nullptr;
+    bool hangs = false;
     bool stopped = false;
     std::optional<proto::WorkerMessage> ended;  // Until it is acknowledged.
   };
@@ -64,6 +69,13 @@ class FakeWorker {
   void Say(proto::WorkerMessage message);
   Time Arrival(Time& last_arrival);
   bool IsReachable() const { return alive_ && world_.timeline.now() >= cut_off_until_; }
+  bool Suffers(Ailment ailment) const {
+    return ailment == ailment_ && world_.timeline.now() < ails_until_;
+  }
+  bool Reaches(const FakeWorker& source) const;
+  bool IsSlowFrom(const FakeWorker& source) const;
+  const FakeWorker& WorkerAt(const std::string& address) const;
+  void ReportLink(const std::string& worker_id, bool is_slow, proto::WorkerHeartbeat& heartbeat);
   // Drops the action if the worker dies or takes a new identity before it is due.
   template <class Action>
   void InThisLife(Duration delay, Action action) {
@@ -78,6 +90,8 @@ class FakeWorker {
   void Prefetch(const std::string& job_id);
   bool Fetch(const std::string& job_id, uint32_t partition, const Entry& entry);
   void Start(const proto::StartAttempt& start);
+  Duration DrawTaskTime(const std::string& job_id, TaskId task);
+  void AwaitRuns(const std::string& job_id, Running& attempt);
   void Stop(const Key& key, Running& attempt);
   void End(const Key& key);
   void Work(const Key& key, const Running& attempt, proto::AttemptEnded& ended);
@@ -94,6 +108,10 @@ class FakeWorker {
   int slowness_ = 1;
   Time cut_off_until_;
   Time sick_until_;  // Until then, it fails every attempt.
+  Ailment ailment_ = Ailment::kBlind;
+  Time ails_until_;
+  std::optional<Time> hung_since_;  // When a task first met its hung mount.
+  proto::ProbePeers probed_;
   StreamRef stream_;
   std::map<std::string, OpenJob> jobs_;
   std::map<Key, Running> attempts_;

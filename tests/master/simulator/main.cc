@@ -35,12 +35,14 @@ void Report(uint32_t seeds, const Coverage& seen) {
   fmt::print("{} master restarts, {} workers given up, {} backups, {} maps repeated, {} changed\n",
              seen.restarts, seen.workers_given_up, seen.backups, seen.maps_repeated,
              seen.maps_changed);
+  fmt::print("{} bad machines named, {} killer jobs ended, {} attempts preempted\n",
+             seen.machines_named, seen.killers, seen.preemptions);
 }
 
 bool MetEverything(const Coverage& seen) {
   return std::min({seen.restarts, seen.workers_given_up, seen.backups, seen.maps_changed,
-                   seen.discards, seen.failed_gathers, seen.succeeded, seen.failed,
-                   seen.cancelled}) > 0;
+                   seen.discards, seen.failed_gathers, seen.succeeded, seen.failed, seen.cancelled,
+                   seen.machines_named, seen.killers, seen.preemptions}) > 0;
 }
 
 }  // namespace
@@ -67,7 +69,7 @@ int main(int argc, char** argv) {
         fmt::format_to_n(replay_hint.data(), replay_hint.size(),
                          "replay with: --seed {} --trace{}\n", seed, at_scale ? " --scale" : "")
             .size;
-    (at_scale ? RunAtScale : RunSeed)(seed, traced, seen);
+    (at_scale ? RunAtScale : seed % 4 == 2 ? RunOneFault : RunStorm)(seed, traced, seen);
   }
   Report(seeds, seen);
   if (seeds < 1000 || MetEverything(seen)) return EXIT_SUCCESS;

@@ -15,7 +15,8 @@ int64_t CounterOf(const proto::JobStatus& status, std::string_view name) {
 
 bool HasReasonToFail(const JobTruth& job) {
   const auto is_spent = [&](const TaskTruth& task) {
-    return task.failures >= job.shape.max_attempts;
+    return task.failures + task.machine_failures >= job.shape.max_attempts ||
+           task.deaths >= std::max(kLeastWorkerDeaths, job.shape.max_attempts);
   };
   return job.may_fail || job.complaints > kMaxLostRuns || job.failed_gathers >= kMaxFailedGathers ||
          std::ranges::any_of(job.tasks,
@@ -58,6 +59,9 @@ void Referee::Store(const Record& record) {
     } else {
       Require(last != nullptr && last->outcome == Outcome::kRunning, "an attempt ends once");
       if (attempt->outcome == Outcome::kWon) CheckWin(*attempt);
+      if (attempt->why.starts_with("its worker was lost"))
+        ++job(attempt->job_id).task(attempt->task).deaths;
+      coverage_.preemptions += attempt->why.ends_with("needed its slot") ? 1 : 0;
     }
   } else if (const auto* phase = std::get_if<PhaseRecord>(&record)) {
     CheckPhase(*phase);
@@ -80,7 +84,8 @@ void Referee::CheckStart(const AttemptRecord& attempt) {
   const bool lacks_runs =
       truth.failed_gathers > 0 && attempt.task.stage == StageKind::kMap && truth.shape.reducers > 0;
   Require(task.may_repeat || truth.complained_of.contains(task.winner) ||
-              truth.lost_parts.contains(task.winner) || lacks_runs,
+              truth.lost_parts.contains(task.winner) || lacks_runs ||
+              (attempt.task.stage == StageKind::kMap && badly_linked_.contains(task.winner_worker)),
           "finished work is not done again without a cause");
   coverage_.maps_repeated += attempt.task.stage == StageKind::kMap ? 1 : 0;
 }
@@ -98,7 +103,8 @@ void Referee::CheckWin(const AttemptRecord& attempt) {
     }
     for (TaskTruth& reduce : reduces) reduce.may_repeat = true;
   }
-  task = {task.failures, attempt.id, attempt.worker_id, digest, /*may_repeat=*/false};
+  task = {task.failures, task.machine_failures, task.deaths, attempt.id, attempt.worker_id,
+          digest,        /*may_repeat=*/false};
 }
 
 void Referee::CheckPhase(const PhaseRecord& record) {
@@ -120,6 +126,7 @@ void Referee::CheckVerdict(JobTruth& job, const proto::JobStatus& verdict) {
           "there is an output if the job succeeded, and only then");
   if (state == proto::JOB_STATE_FAILED) {
     ++coverage_.failed;
+    Require(!job.must_succeed, "a sound job succeeds while one healthy worker remains");
     return Require(HasReasonToFail(job), "a job does not fail for what its tasks did not do");
   }
   if (state != proto::JOB_STATE_SUCCEEDED) {

@@ -31,7 +31,9 @@ inline int64_t RecordsOf(uint64_t digest) { return 1 + static_cast<int64_t>(dige
 
 struct TaskTruth {
   uint32_t failures = 0;  // As workers saw them.
-  std::string winner;     // The last that was stored.
+  uint32_t machine_failures = 0;
+  uint32_t deaths = 0;  // Of workers that the master took to be running it.
+  std::string winner;   // The last that was stored.
   std::string winner_worker;
   uint64_t digest = 0;
   bool may_repeat = false;  // Something has happened to the winner's output.
@@ -41,6 +43,7 @@ struct JobTruth {
   JobShape shape;
   bool fickle = false;           // Its maps may differ from one run to the next.
   std::optional<TaskId> poison;  // Fails wherever it runs.
+  std::optional<TaskId> killer;  // Kills the worker that runs it.
   uint64_t steady_content = 0;   // Of each part, unless it is fickle.
 
   std::array<std::vector<TaskTruth>, kStageNames.size()> tasks;
@@ -48,6 +51,7 @@ struct JobTruth {
   std::set<std::string> complained_of;                // Map attempts.
   uint32_t complaints = 0;
   bool may_fail = false;
+  bool must_succeed = false;  // It is sound, and some worker is healthy throughout.
   bool may_be_cancelled = false;
 
   std::optional<std::vector<std::string>> gathering;  // The parts that were first asked for.
@@ -76,6 +80,9 @@ struct Coverage {
   uint64_t succeeded = 0;
   uint64_t failed = 0;
   uint64_t cancelled = 0;
+  uint64_t machines_named = 0;
+  uint64_t killers = 0;
+  uint64_t preemptions = 0;
 };
 
 class Referee {
@@ -97,6 +104,8 @@ class Referee {
   void NoteMasterCrash();
   // The master has cause to think that the worker no longer has its maps' runs.
   void NoteRunsInDoubt(const std::string& worker_id);
+  // It is at one end of a link that has failed or crawled, so it may be cut off.
+  void NoteLinkTrouble(const std::string& worker_id) { badly_linked_.insert(worker_id); }
 
  private:
   void CheckStart(const AttemptRecord& attempt);
@@ -108,6 +117,7 @@ class Referee {
   Coverage& coverage_;
   MemoryStore store_;
   std::map<std::string, JobTruth> jobs_;
+  std::set<std::string> badly_linked_;
   size_t ended_ = 0;
 };
 

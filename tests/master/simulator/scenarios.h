@@ -6,7 +6,10 @@
 namespace millrace::simulator {
 
 // A small cluster, its jobs and its faults, all drawn from the seed.
-void RunSeed(uint64_t seed, bool traced, Coverage& coverage);
+void RunStorm(uint64_t seed, bool traced, Coverage& coverage);
+
+// Sound jobs beside one bad machine, one outage, or one job that kills its workers.
+void RunOneFault(uint64_t seed, bool traced, Coverage& coverage);
 
 // One job of 200,000 maps and 5,000 reducers on 1,000 workers, of which ten die, as does the
 // master.

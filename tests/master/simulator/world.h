@@ -11,8 +11,22 @@ namespace millrace::simulator {
 
 class FakeWorker;
 
-inline constexpr auto kBeat = 1s;  // Between heartbeats, and between ticks.
 inline constexpr auto kWorkerTimeout = 3500ms;
+
+// How a machine that stays attached may be broken. From kFirewalled on, they concern its links.
+enum class Ailment {
+  kBlind,    // It cannot see the shared folder.
+  kHung,     // Its mount does not answer.
+  kCrashes,  // Whenever it runs a task.
+  kFirewalled,
+  kUnreachable,  // Only the calls that come in fail.
+  kSendsSlowly,
+  kReceivesSlowly,
+};
+
+inline Ailment DrawAilment(Timeline& dice) {
+  return static_cast<Ailment>(dice.Below(static_cast<int>(Ailment::kReceivesSlowly) + 1));
+}
 
 // Chances are in percent, and hold until the storm ends.
 struct Weather {
@@ -40,6 +54,10 @@ struct World {
   Weather weather;
   std::vector<FakeWorker*> workers;  // A worker's address is its index here.
   Duration task_time = 400ms;        // At most, on a sound worker.
+  Duration beat = 1s;                // Between heartbeats, and between ticks.
+  Time outage_ends;                  // Until then, no worker reaches another.
+  // With it, a task takes the same time whenever and wherever it runs.
+  std::optional<uint64_t> task_times_seed;
   // Following each run to each reducer costs maps times reducers. Without it, every fetch succeeds.
   bool follows_runs = true;
 };

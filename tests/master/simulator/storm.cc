@@ -1,90 +1,29 @@
+// Many faults at once, which all pass.
+#include "tests/master/simulator/fake_cluster.h"
 #include "tests/master/simulator/scenarios.h"
-
-#include <deque>
-
-#include "tests/master/simulator/fake_worker.h"
 
 namespace millrace::simulator {
 namespace {
 
-constexpr auto kLongestRecovery = 20min;
-
-class Cluster {
- public:
-  Cluster(uint64_t seed, bool traced, Coverage& coverage) : world(seed, traced, coverage) {}
-
-  void AddWorker(uint32_t slots, Duration delay) {
-    FakeWorker& worker = workers_.emplace_back(world, master, slots);
-    world.timeline.After(delay, [&worker] { worker.Boot(); });
-  }
-
-  JobTruth& AddJob(const JobShape& shape, Duration delay) {
-    JobTruth& job = world.referee.AddJob(shape);
-    world.timeline.After(delay, [this, &job] { master.Submit(job.shape); });
-    return job;
-  }
-
-  FakeWorker& AnyWorker() { return workers_[world.timeline.Below(workers_.size())]; }
-
-  // With no ticks or heartbeats, so it stalls if anything on a job's way waits for one.
-  void RunWithoutClock() {
-    while (world.timeline.Advance()) {
-    }
-    Require(IsAtRest(), "with no faults, no job waits for a tick");
-  }
-
-  void Run() {
-    Beat();
-    while (!at_rest_) world.timeline.Advance();
-  }
-
-  World world;
-  FakeMaster master{world};
-
- private:
-  bool IsAtRest() const {
-    return world.referee.AllJobsEnded() && master.IsIdle() &&
-           std::ranges::all_of(workers_, &FakeWorker::IsIdle);
-  }
-
-  void Beat() {
-    at_rest_ = IsAtRest();
-    if (world.timeline.now() > world.weather.storm_ends + kLongestRecovery) {
-      Require(world.referee.AllJobsEnded(), "every job ends once the faults stop");
-      Require(at_rest_, "no slot or file is held after the last job");
-    }
-    master.Tick();
-    for (FakeWorker& worker : workers_) worker.Beat();
-    world.timeline.After(kBeat, [this] { Beat(); });
-  }
-
-  std::deque<FakeWorker> workers_;
-  bool at_rest_ = false;
-};
-
-void DrawJob(Cluster& cluster, std::string id, bool stormy) {
+void DrawJob(FakeCluster& cluster, std::string id, bool stormy) {
   Timeline& dice = cluster.world.timeline;
-  JobShape shape;
-  shape.id = std::move(id);
-  shape.maps = dice.Below(9);
-  shape.reducers = dice.Below(6);
-  shape.sample_tasks = shape.maps > 0 && dice.Chance(20) ? 1 + dice.Below(2) : 0;
-  shape.max_attempts = 1 + dice.Below(6);
-  if (dice.Chance(50)) shape.run_bytes = 1 + dice.Below(8 << 20);
+  JobShape shape = DrawShape(dice, std::move(id));
+  if (dice.Chance(20)) shape.priority = 1;
   if (stormy && dice.Chance(5)) shape.timeout_ms = 1 + dice.Below(5000);
   JobTruth& job = cluster.AddJob(shape, dice.Within(1s));
   job.fickle = dice.Chance(50);
   if (!stormy) return;
   if (dice.Chance(8)) job.poison = {static_cast<StageKind>(dice.Below(kStageNames.size())), 0};
+  if (dice.Chance(3)) job.killer = {static_cast<StageKind>(dice.Below(kStageNames.size())), 0};
   if (dice.Chance(8)) {
     dice.After(dice.Within(4s), [&] { cluster.master.Cancel(job.shape.id); });
   }
 }
 
-void Strike(Cluster& cluster) {
+void Harm(FakeCluster& cluster) {
   Timeline& dice = cluster.world.timeline;
   FakeWorker& worker = cluster.AnyWorker();
-  switch (dice.Below(10)) {
+  switch (dice.Below(13)) {
     case 0:
     case 1:
       return cluster.master.Crash();
@@ -101,13 +40,21 @@ void Strike(Cluster& cluster) {
       return worker.LoseRun();
     case 8:
       return worker.Sicken(dice.Within(3s));
+    case 9:
+    case 10: {
+      const Ailment ailment = DrawAilment(dice);
+      return worker.Afflict(ailment, dice.Within(15s));
+    }
+    case 11:
+      cluster.world.outage_ends = dice.now() + dice.Within(15s);
+      return;
     default:
       return worker.SlowDown();
   }
 }
 
 // Each kind of trouble is left out of some storms, so that it cannot always hide the others.
-void DrawStorm(Cluster& cluster) {
+void DrawStorm(FakeCluster& cluster) {
   Timeline& dice = cluster.world.timeline;
   const Duration span = 1s + dice.Within(7s);
   const auto maybe = [&](uint32_t most) -> uint32_t {
@@ -121,14 +68,14 @@ void DrawStorm(Cluster& cluster) {
                            .commit_failure = maybe(5),
                            .crash_at_write = maybe(10)};
   for (uint64_t faults = dice.Below(14); faults > 0; --faults) {
-    dice.After(dice.Within(span), [&] { Strike(cluster); });
+    dice.After(dice.Within(span), [&] { Harm(cluster); });
   }
 }
 
 }  // namespace
 
-void RunSeed(uint64_t seed, bool traced, Coverage& coverage) {
-  Cluster cluster(seed, traced, coverage);
+void RunStorm(uint64_t seed, bool traced, Coverage& coverage) {
+  FakeCluster cluster(seed, traced, coverage);
   Timeline& dice = cluster.world.timeline;
   const bool stormy = dice.Chance(95);
   for (uint64_t workers = 1 + dice.Below(4); workers > 0; --workers) {
@@ -144,7 +91,7 @@ void RunSeed(uint64_t seed, bool traced, Coverage& coverage) {
 }
 
 void RunAtScale(uint64_t seed, bool traced, Coverage& coverage) {
-  Cluster cluster(seed, traced, coverage);
+  FakeCluster cluster(seed, traced, coverage);
   Timeline& dice = cluster.world.timeline;
   cluster.world.follows_runs = false;
   cluster.world.task_time = 2s;

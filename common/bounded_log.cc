@@ -1,4 +1,4 @@
-#include "worker/attempt/bounded_log.h"
+#include "common/bounded_log.h"
 
 #include <fmt/core.h>
 
@@ -17,7 +17,19 @@ std::string_view Last(size_t bytes, std::string_view text) {
   return text.substr(text.size() - std::min(bytes, text.size()));
 }
 
+std::string GapNote(uint64_t bytes) {
+  return bytes == 0 ? "" : fmt::format("\n[{} bytes left out]\n", bytes);
+}
+
 }  // namespace
+
+std::string LogText::After(uint64_t seen_bytes) const {
+  if (seen_bytes == 0) return text;
+  const uint64_t unseen = printed_bytes - std::min(seen_bytes, printed_bytes);
+  const bool is_whole = printed_bytes <= kHeadBytes + kTailBytes;
+  const std::string_view kept = Last(is_whole ? unseen : std::min(unseen, kTailBytes), text);
+  return GapNote(unseen - kept.size()).append(kept);
+}
 
 void BoundedLog::Append(std::string_view bytes) {
   total_bytes_ += bytes.size();
@@ -29,9 +41,7 @@ void BoundedLog::Append(std::string_view bytes) {
 
 std::string BoundedLog::Text() const {
   const std::string_view tail = Last(kTailBytes, tail_);
-  const uint64_t gap = total_bytes_ - head_.size() - tail.size();
-  const std::string note = gap == 0 ? "" : fmt::format("\n[{} bytes left out]\n", gap);
-  return (head_ + note).append(tail);
+  return (head_ + GapNote(total_bytes_ - head_.size() - tail.size())).append(tail);
 }
 
 std::string BoundedLog::LastLines() const {

@@ -1,0 +1,175 @@
+// What a job does when something goes wrong, and whom it blames.
+#include "master/limits.h"
+#include "master/scheduler/job/job.h"
+#include "master/scheduler/job/retries.h"
+
+namespace millrace {
+namespace {
+
+// Reducers that cannot reach a worker would otherwise be started and lost as fast as they can fail.
+constexpr auto kFetchRetryPause = std::chrono::milliseconds(500);
+// Trouble may pass, so work is given up only once it has lasted a tenth of the time to redo it.
+constexpr int kWorkPerWait = 10;
+constexpr auto kLeastHang = std::chrono::milliseconds(1500);
+
+}  // namespace
+
+void Job::Fail(RunningAttempt& attempt, const proto::AttemptEnded& ended) {
+  const std::string& message = ended.failure().message();
+  const TaskId id = attempt.record.task;
+  const Worker& worker = cluster_.roster[attempt.worker];
+  const proto::Failure::Kind kind = ended.failure().kind();
+  const bool lacks_memory = kind == proto::Failure::KIND_MEMORY;
+  const bool blames_worker = lacks_memory || kind == proto::Failure::KIND_MACHINE;
+  Task& task = tasks_[id];
+  using enum Setback::Kind;
+  AddSetback(task,
+             lacks_memory    ? kTooLittleMemory
+             : blames_worker ? kMachineFailed
+                             : kTaskFailed,
+             worker, message);
+  if (!blames_worker) ++task.failures;
+  if (kind == proto::Failure::KIND_MACHINE) health_.NoteMachineFailure(worker);
+  attempt.record.blames_worker = blames_worker;
+  attempts_.End(attempt, Outcome::kFailed, message);
+
+  if (blames_worker && AnotherWorkerMightDo(task, cluster_.roster)) return;
+  if (kind == proto::Failure::KIND_JOB || lacks_memory) return FailForTask(id, message, "");
+  const uint32_t tries = task.failures + (blames_worker ? CountSetbacks(task, kMachineFailed) : 0);
+  if (tries < spec().submission.max_attempts() || !task.attempts.empty()) return;
+  const std::string times = tries == 1 ? "" : fmt::format(" {} times", tries);
+  FailForTask(id, fmt::format("{} failed{}: {}", tasks_.Describe(id), times, message),
+              ended.crashed() ? id.Name() : "");
+}
+
+void Job::LoseAttempt(RunningAttempt& attempt, std::string_view why) {
+  attempts_.End(attempt, Outcome::kLost, why);
+}
+
+void Job::LoseAttemptWithWorker(RunningAttempt& attempt, const Worker& worker,
+                                std::string_view why) {
+  const TaskId id = attempt.record.task;
+  Task& task = tasks_[id];
+  // The end of a drain is the operator's doing.
+  if (!worker.draining) AddSetback(task, Setback::Kind::kWorkerDied, worker, "");
+  LoseAttempt(attempt, fmt::format("its worker was lost: {}", why));
+
+  const uint32_t deaths = CountSetbacks(task, Setback::Kind::kWorkerDied);
+  if (!worker.IsReserved() || worker.draining ||
+      deaths < std::max(kLeastWorkerDeaths, spec().submission.max_attempts()) ||
+      MayBlameOneMachine(task, cluster_.roster)) {
+    return;
+  }
+  Abort(proto::JOB_STATE_FAILED,
+        fmt::format("{} seems to kill its workers: {} were lost while they ran it, and the last, "
+                    "at {}, ran nothing else ({}); look in mrctl logs and in that machine's log, "
+                    "or if the workers were stopped on purpose, raise --max-attempts",
+                    tasks_.Describe(id), deaths, worker.hello.address(), why));
+}
+
+void Job::RunsLost(const Worker& reader, const proto::RunsLost& lost) {
+  if (!shuffle_) return;
+  for (const std::string& attempt_id : lost.map_attempts()) {
+    const std::optional<uint32_t> map = shuffle_->FindMapWonBy(attempt_id);
+    if (!map || !is_working()) continue;
+    const Worker& source = cluster_.roster[shuffle_->HolderOf(*map)];
+    if (lost.unreachable()) {
+      // Either end may be at fault, or neither for long. Health decides.
+      health_.network().Report(reader.key, source.key, Network::Evidence::kFailedFetch, lost.why());
+      reducers_paused_until_ = cluster_.now + kFetchRetryPause;
+      return;
+    }
+    cluster_.Warn("job {} attempt {}: its output could not be had from the worker at {}: {}", id(),
+                  attempt_id, source.hello.address(), lost.why());
+    LoseRuns(*map, Setback::Kind::kRunsDamaged,
+             lost.why() + "; check the workers' disks (--work-dir)");
+  }
+}
+
+void Job::AvoidCutOffWorker(const Worker& worker, const Network::Verdict& verdict) {
+  if (!is_working() || !shuffle_ || !workers_.Contains(worker.key)) return;
+  const std::string why =
+      fmt::format("the worker at {} is cut off: {}", worker.hello.address(), verdict.why);
+  const std::vector<uint32_t> maps = shuffle_->MapsOn(worker.key);
+  Duration work{};
+  for (const uint32_t map : maps) work += tasks_.maps().Expected(tasks_.maps()[map].split.bytes);
+  for (const auto& [number, slot] : worker.slots) {
+    RunningAttempt* attempt = slot.job_id == id() ? FindAttempt(slot) : nullptr;
+    if (attempt == nullptr) continue;
+    if (tasks_.MakesRuns(*slot.task)) work += cluster_.now - attempt->record.started;
+    if (attempt->fetching) attempts_.Stop(*attempt, why);
+  }
+  const auto slots = static_cast<int64_t>(cluster_.roster.usable() * worker.hello.slots());
+  if (verdict.lasted * kWorkPerWait * slots < work) return;
+
+  attempts_.StopIf(StageKind::kMap, why,
+                   [&](const RunningAttempt& attempt) { return attempt.worker == worker.key; });
+  if (maps.empty()) return;
+  // Their slots are needed for the maps. What they have fetched stays on their workers.
+  attempts_.StopIf(StageKind::kReduce, why, &RunningAttempt::fetching);
+  cluster_.Warn("job {}: the output of {} maps could not be had from the worker at {}", id(),
+                maps.size(), worker.hello.address());
+  for (const uint32_t map : maps) {
+    if (is_working()) LoseRuns(map, Setback::Kind::kRunsUnreachable, verdict.why);
+  }
+}
+
+// Each move doubles the patience, so a file system that is slow for everyone still gets its work.
+void Job::MoveIfStalled(RunningAttempt& attempt) {
+  constexpr uint32_t kMostDoublings = 16;
+  Task& task = tasks_[attempt.record.task];
+  const Duration work = cluster_.now - attempt.working_since - attempt.silent;
+  if (attempt.silent < kLeastHang * (1 << std::min(task.moves, kMostDoublings)) ||
+      attempt.silent * kWorkPerWait < work) {
+    return;
+  }
+  ++task.moves;
+  attempts_.Stop(attempt, "its worker's file system does not answer");
+}
+
+void Job::AddSetback(Task& task, Setback::Kind kind, const Worker& worker, std::string_view why) {
+  constexpr size_t kMaxSetbackWhyBytes = 512;
+  task.setbacks.push_back(
+      {kind, worker.key, worker.machine, worker.hello.task_bytes(), cluster_.now,
+       std::string(why.substr(0, std::min(why.find('\n'), kMaxSetbackWhyBytes)))});
+}
+
+// The task has been finished on `winner`, so what went wrong on other workers was their doing.
+void Job::BlameOthers(TaskId id, WorkerKey winner) {
+  for (const Setback& setback : std::exchange(tasks_[id].setbacks, {})) {
+    if (setback.worker == winner || !setback.IsWorkersFault()) continue;
+    health_.Blame(
+        setback.worker, setback.kind == Setback::Kind::kMachineFailed,
+        fmt::format("{} of job {} went wrong only here: {}", id.Name(), this->id(), setback.why));
+  }
+}
+
+void Job::LoseRuns(uint32_t map, Setback::Kind kind, const std::string& why) {
+  Task& task = tasks_.maps()[map];
+  const Worker& source = cluster_.roster[shuffle_->HolderOf(map)];
+  if (++task.lost_runs > kMaxLostRuns) {
+    return Abort(proto::JOB_STATE_FAILED,
+                 fmt::format("the output of {} was lost {} times, last from the worker at {}: {}",
+                             TaskId{StageKind::kMap, map}.Name(), task.lost_runs,
+                             source.hello.address(), why));
+  }
+  AddSetback(task, kind, source, why);
+  shuffle_->LoseMap(map);
+}
+
+void Job::FailForTask(TaskId id, const std::string& message, const std::string& crashed_task) {
+  if (id.stage != StageKind::kMap || tasks_.CurrentStage() != StageKind::kMap) {
+    return Abort(proto::JOB_STATE_FAILED, message, crashed_task);
+  }
+  if (MayStart(id.index)) failure_ = {id.index, message, crashed_task};
+  AbortIfFailureIsDue();
+}
+
+void Job::AbortIfFailureIsDue() {
+  const auto patience = std::max<Duration>(std::chrono::seconds(2), 3 * cluster_.heartbeat());
+  if (failure_->IsDue(tasks_.maps(), cluster_.now, patience)) {
+    Abort(proto::JOB_STATE_FAILED, failure_->message, failure_->crashed_task);
+  }
+}
+
+}  // namespace millrace

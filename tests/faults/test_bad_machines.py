@@ -1,0 +1,178 @@
+"""A machine that stays attached but is half broken. Every server has an address of its own.
+
+--task-timeout and --worker-timeout are far longer than a test waits, so neither can be what saves
+a job.
+"""
+
+import time
+
+import pytest
+from harness import generate, reference, wait_until
+
+from faults.trouble import Trouble, restart_the_dead_until
+
+
+def count_words(cluster, *flags, lines=2000):
+    text = generate.words(seed=1, lines=lines)
+    source = cluster.mrctl.folder / "words"
+    if not source.exists():
+        source.write_text(text)
+    job = cluster.mrctl.submit("wordcount", source, "--max-attempts", 1, *flags)
+    assert sorted(job.lines) == reference.wordcount(text)
+    return job
+
+
+def states(cluster):
+    return [worker["state"] for worker in cluster.mrctl.json("workers")]
+
+
+def outcomes(cluster, job_id):
+    return [each["outcome"] for each in cluster.mrctl.json("status", job_id, "--attempts")["attempts"]]
+
+
+def test_one_that_cannot_see_the_shared_folder(make_spread_cluster):
+    cluster = make_spread_cluster(workers=3)
+    cluster.harm(cluster.hosts[0].hide(cluster.mrctl.folder))
+    first = count_words(cluster)
+    assert "failed" in outcomes(cluster, first.job_id)
+    later = count_words(cluster, "--split-size", "4K", "--reducers", 5)
+    assert "failed" not in outcomes(cluster, later.job_id)
+    assert states(cluster) == ["resting", "ready", "ready"]
+    [line] = [line for line in cluster.mrctl("workers").stdout.splitlines() if "resting" in line]
+    assert "host-0" in line
+    assert str(cluster.mrctl.folder / "words") in line
+
+
+def test_only_one_sees_the_shared_folder(make_spread_cluster):
+    cluster = make_spread_cluster(workers=3)
+    for host in cluster.hosts[:2]:
+        cluster.harm(host.hide(cluster.mrctl.folder))
+    count_words(cluster, "--split-size", "4K", "--reducers", 5)
+    assert set(cluster.troubles()) == {"host-0", "host-1"}
+
+
+def test_none_sees_the_shared_folder(make_spread_cluster):
+    cluster = make_spread_cluster(workers=2)
+    for host in cluster.hosts:
+        cluster.harm(host.hide(cluster.mrctl.folder))
+    job = Trouble(cluster.mrctl, maps=1).start("--max-attempts", 1)
+    assert str(job.input) in job.fail()
+    assert cluster.troubles() == {}
+
+
+@pytest.mark.parametrize(
+    "rule", [{}, {"action": "drop"}, {"outward": False}], ids=["resets", "drops", "inward"]
+)
+def test_one_behind_a_firewall(make_spread_cluster, rule):
+    cluster = make_spread_cluster(workers=3)
+    cluster.harm(cluster.hosts[2].firewall(**rule))
+    job = Trouble(cluster.mrctl, maps=15, reducers=6).start("--max-attempts", 1)
+    job.succeed()
+    assert len(job.attempts("map-*")) <= 2 * 15
+    wait_until(lambda: "cannot reach" in cluster.troubles().get("host-2", ""), "the verdict")
+    assert states(cluster) == ["ready", "ready", "resting"]
+    assert set(cluster.troubles()) == {"host-2"}
+    cluster.mend()
+    wait_until(lambda: "resting" not in states(cluster), "it to be taken back", seconds=45)
+
+
+def test_one_of_two_that_has_neither_the_folder_nor_its_peer(make_spread_cluster):
+    cluster = make_spread_cluster(workers=2)
+    cluster.harm(cluster.hosts[0].hide(cluster.mrctl.folder))
+    cluster.harm(cluster.hosts[0].firewall())
+    wait_until(lambda: "resting" in states(cluster), "one of them to be cut off")
+    count_words(cluster, "--split-size", "4K", "--reducers", 3)
+    assert states(cluster) == ["resting", "ready"]
+
+
+def test_every_shuffle_connection_is_refused_for_five_seconds(make_spread_cluster):
+    cluster = make_spread_cluster(workers=3)
+    job = Trouble(cluster.mrctl, maps=6, reducers=6).start("--max-attempts", 1, hold="map-*")
+    job.wait_for("map-*", 6)
+    for host in cluster.hosts:
+        cluster.harm(host.firewall())
+    job.release()
+    wait_until(lambda: "lost" in outcomes(cluster, job.id), "a reducer to be refused")
+    time.sleep(5)
+    cluster.mend()
+    job.succeed()
+    assert len(job.attempts("map-*")) <= 2 * 6
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-backups"]], ids=["backups", "no backups"])
+def test_one_whose_mount_hangs(make_spread_cluster, flags):
+    cluster = make_spread_cluster(workers=3)
+    cluster.harm(cluster.hosts[0].hang(cluster.mrctl.folder))
+    count_words(cluster, *flags)
+    assert states(cluster) == ["resting", "ready", "ready"]
+    assert f"does not answer for {cluster.mrctl.folder}/words" in cluster.troubles()["host-0"]
+    cluster.mend()
+    wait_until(lambda: "resting" not in states(cluster), "it to be taken back", seconds=45)
+
+
+def test_a_lone_task_that_is_stuck_gets_a_backup(make_spread_cluster):
+    cluster = make_spread_cluster(workers=2)
+    Trouble(cluster.mrctl, maps=1).start(backups=True, hang="map-0.0@*").succeed()
+    assert "showed no progress" in cluster.troubles()["host-0"]
+
+
+def test_one_that_sends_at_two_megabits(make_spread_cluster):
+    cluster = make_spread_cluster(workers=3)
+    cluster.harm(cluster.hosts[0].throttle("2mbit"))
+    lines = [f"{n * 7919 % 300_007:06} {'x' * 93}" for n in range(300_000)]
+    source = cluster.mrctl.write("lines", "\n".join(lines) + "\n")
+    job = cluster.mrctl.submit("sort", source, "--split-size", "2M", "--reducers", 6)
+    assert job.lines == sorted(lines)
+    assert states(cluster) == ["resting", "ready", "ready"]
+    assert "Mbit/s" in cluster.troubles()["host-0"]
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_a_task_that_kills_its_workers_fails_its_own_job_alone(make_spread_cluster, workers):
+    cluster = make_spread_cluster(workers=workers)
+    innocent = Trouble(cluster.mrctl, maps=1).start("--max-attempts", 1, hold="map-*")
+    innocent.wait_for("map-*")
+    killer = Trouble(cluster.mrctl).start("--max-attempts", 2, kill="map-2.*")
+    restart_the_dead_until(cluster, killer.client)
+    said = killer.fail()
+    assert "map-2" in said
+    assert "seems to kill its workers" in said
+    assert states(cluster).count("lost") == 3
+    innocent.release()
+    innocent.succeed()
+
+
+def test_a_machine_that_dies_under_any_task_fails_no_job(make_spread_cluster):
+    cluster = make_spread_cluster(workers=0)
+    for name in ("bad", "good"):
+        cluster.add_worker(env={"TROUBLE_WORKER": name})
+    job = Trouble(cluster.mrctl, maps=8).start("--max-attempts", 1, kill="*@bad")
+    restart_the_dead_until(cluster, job.client)
+    job.succeed()
+    assert set(cluster.troubles()) == {"host-0"}
+
+
+def test_a_record_too_long_for_one_workers_memory_goes_to_a_larger(make_spread_cluster):
+    cluster = make_spread_cluster(workers=0)
+    for memory in ("64M", "512M"):
+        cluster.add_worker("--slots", 1, "--memory", memory)
+    word = "w" * (18 << 20)
+    job = cluster.mrctl.submit("wordcount", cluster.mrctl.write("long", word), "--split-size", "1G")
+    assert job.text == f"{word}\t1\n"
+    assert "failed" in outcomes(cluster, job.job_id)
+    assert cluster.troubles() == {}
+
+
+def test_many_jobs_ship_scripts_to_a_fresh_worker_at_once(make_spread_cluster):
+    cluster = make_spread_cluster(workers=0)
+    mrctl = cluster.mrctl
+    source = mrctl.write("in", "a\n")
+    ids = []
+    for number in range(100):
+        script = mrctl.write(f"map{number}.sh", f"#!/bin/sh\nexec cat # {number}\n")
+        words = ["-files", script, "-input", source, "-output", f"out{number}"]
+        words += ["-mapper", script.name, "-numReduceTasks", 0, "--max-attempts", 1, "--detach"]
+        ids.append(mrctl("stream", *words).job_id)
+    cluster.add_worker("--slots", 50, "--memory", "4G")
+    for job_id in ids:
+        mrctl("wait", job_id)

@@ -1,0 +1,133 @@
+"""Several hosts on one machine, each with its own address, name and mounts, and ways to harm them.
+
+A host is a set of namespaces that a `cat` keeps open, so all of it ends with this process.
+"""
+
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from harness.cluster import Cluster, Server
+from harness.processes import wait_until
+
+HUB = "10.77.0.1"
+Mend = Callable[[], None]
+
+
+class Host:
+    def __init__(self, name: str, address: str, hub: "Host | None" = None) -> None:
+        self.name = name
+        self.address = address
+        as_root = os.geteuid() == 0
+        own_user = [] if as_root or hub else ["--map-root-user"]
+        unshare = ["unshare", *own_user, "--net", "--uts", "--mount", "sh", "-c", "echo; exec cat"]
+        self._holder = subprocess.Popen(
+            [*(hub.prefix if hub else []), *unshare], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        assert self._holder.stdout is not None
+        assert self._holder.stdout.readline(), "this user may not make namespaces"
+        user = [] if as_root else ["--user", "--preserve-credentials"]
+        # The hub shares our mounts, and so keeps a command's working folder.
+        mounts = ["--mount"] if hub else []
+        self.prefix = ["nsenter", "-t", str(self._holder.pid), *user, "--net", "--uts", *mounts]
+        self.shell(f"hostname {name} && ip link set lo up")
+        if hub:
+            peer = f"peer name eth0 netns {self._holder.pid}"
+            hub.shell(f"ip link add {name} type veth {peer} && ip link set {name} master eth0 up")
+        else:
+            self.shell("ip link add eth0 address 02:00:00:00:00:01 type bridge")
+        self.shell(f"ip address add {address}/24 dev eth0 && ip link set eth0 up")
+
+    def shell(self, script: str) -> None:
+        path = {"PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"}
+        subprocess.run([*self.prefix, "sh", "-c", script], check=True, env=os.environ | path)
+
+    def close(self) -> None:
+        self._holder.communicate()
+
+    def hide(self, folder: Path) -> Mend:
+        self.shell(f"mount -t tmpfs none '{folder}'")
+        return lambda: self.shell(f"umount --lazy '{folder}'")
+
+    def hang(self, folder: Path) -> Mend:
+        """As an NFS mount whose server is gone: every call waits until it is mended."""
+        daemon = subprocess.Popen([*self.prefix, "bindfs", "-f", "--no-allow-other", folder, folder])
+        mounts = Path(f"/proc/{self._holder.pid}/mounts")
+        wait_until(lambda: f" {folder} fuse" in mounts.read_text(), "bindfs to mount")
+        self.shell(f"ls '{folder}' >/dev/null")
+        daemon.send_signal(signal.SIGSTOP)
+
+        def mend() -> None:
+            daemon.send_signal(signal.SIGCONT)
+            self.shell(f"umount --lazy '{folder}'")
+            daemon.terminate()
+            daemon.wait()
+
+        return mend
+
+    def firewall(self, action: str = "reject with tcp reset", outward: bool = True) -> Mend:
+        """Stops TCP with every host but the hub. Unless `outward`, only calls that come in."""
+        others = f"!= {{ {HUB}, {self.address} }}"
+        inward = "" if outward else "tcp flags & (syn | ack) == syn"
+        rules = {"input": f"ip saddr {others} meta l4proto tcp {inward} {action}"}
+        if outward:
+            rules["output"] = f"ip daddr {others} tcp flags & rst == 0 {action}"
+        chains = "".join(
+            f"chain {hook} {{ type filter hook {hook} priority 0; {rule}; }}; "
+            for hook, rule in rules.items()
+        )
+        self.shell(f"nft 'table ip harm {{ {chains}}}'")
+        return lambda: self.shell("nft delete table ip harm")
+
+    def throttle(self, rate: str) -> Mend:
+        """Limits what it sends."""
+        self.shell(f"tc qdisc add dev eth0 root tbf rate {rate} burst 64k latency 50ms")
+        return lambda: self.shell("tc qdisc delete dev eth0 root")
+
+
+class SpreadCluster(Cluster):
+    """The master and the client are on one host, and each worker is on its own.
+
+    Workers are added one by one, as `host-0`, `host-1` and so on. Of idle ones, the first added
+    gets a task first.
+    """
+
+    def __init__(self, root: Path, *, master_flags: Sequence[object] = (), **options: Any) -> None:
+        self.hub = Host("hub", HUB)
+        self.hosts: list[Host] = []
+        self._harms = ExitStack()
+        flags = ["--listen", f"{HUB}:0", *master_flags]
+        super().__init__(root, master_flags=flags, prefix=self.hub.prefix, **options)
+
+    def worker_prefix(self) -> Sequence[str]:
+        number = len(self.hosts)
+        self.hosts.append(Host(f"host-{number}", f"10.77.0.{10 + number}", self.hub))
+        return self.hosts[-1].prefix
+
+    def add_worker(self, *flags: object, **options: Any) -> Server:
+        worker = super().add_worker(*flags, **options)
+        wait_until(lambda: "attached to the master" in worker.log, "a worker to attach")
+        return worker
+
+    def harm(self, mend: Mend) -> None:
+        """Takes what a Host's method returned, to call it at mend() or close()."""
+        self._harms.callback(mend)
+
+    def mend(self) -> None:
+        self._harms.close()
+
+    def troubles(self) -> dict[str, str]:
+        """What `mrctl workers` holds against each host that it names."""
+        return {w["host"]: w["trouble"] for w in self.mrctl.json("workers") if w["trouble"]}
+
+    def close(self) -> None:
+        try:
+            self.mend()
+            super().close()
+        finally:
+            for host in (*self.hosts, self.hub):
+                host.close()
