@@ -90,8 +90,10 @@ absl::Status ServeAsWorker(const WorkerOptions& options, const std::stop_token& 
   BlobCache blobs(**folder, kBlobCacheBytes, std::bind_front(&MasterLink::Download, &link));
   const WorkerServices services = {
       **folder, blobs, runs, fetcher, supervisor, unpacker, budget.task_bytes, options.held_task};
+  // Probes have connections of their own, so that they never wait behind a fetch.
+  ShuffleClient probe_client(credentials, budget.channels);
   Worker worker(services, MakeHello(addresses.advertise, budget),
-                std::bind_front(&ShuffleClient::Probe, &client));
+                std::bind_front(&ShuffleClient::Probe, &probe_client));
 
   LogInfo("serving runs at {}; slots: {}, with {} each; files in {}",
           addresses.advertise.ToString(), budget.slots, FormatSize(budget.task_bytes),

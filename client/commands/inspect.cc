@@ -103,7 +103,7 @@ int StatusCommand(const Arguments& arguments) {
   const auto show = [&](MasterClient& master, const proto::JobStatus& job) -> absl::StatusOr<int> {
     ASSIGN_OR_RETURN(const auto attempts, master.ListAttempts(job.id(), !all_attempts));
     if (json) {
-      PrintResult(ToJson(job, attempts));
+      PrintResult(HasEnded(job) && !all_attempts ? ToJson(job) : ToJson(job, attempts));
       return kExitSucceeded;
     }
     PrintResult(Summary(job));

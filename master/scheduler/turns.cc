@@ -64,7 +64,7 @@ void Turns::Preempt() {
 void Turns::ClearForAttemptThatRunsAlone(const Worker& worker) {
   for (const auto& [number, slot] : worker.slots) {
     const auto [job, attempt] = jobs_.FindWanted(slot);
-    if (attempt == nullptr || slot.runs_alone) continue;
+    if (attempt == nullptr || slot.alone_until) continue;
     job->Preempt(*attempt, "a task that may be killing its workers needed this one to itself");
   }
 }

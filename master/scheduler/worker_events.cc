@@ -170,6 +170,7 @@ void Scheduler::ReviewWorkers() {
       GiveUp(worker, "it was silent for longer than --worker-timeout");
     }
   }
+  cluster_.roster.EndReservations(cluster_.now);
   health_.Review();
   // The workers of one `mrctl run` have no network between them.
   if (cluster_.options.private_workers == 0) health_.network().SendProbeLists();

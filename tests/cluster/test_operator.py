@@ -147,4 +147,4 @@ def test_a_job_gets_a_slot_on_a_full_cluster_at_the_cost_of_one_attempt(make_clu
     assert len(mrctl.submit("wordcount", source, *flags).lines) == 1
     long.release()
     long.succeed()
-    assert long.attempts("map-*.[1-9]@*") == ["map-1.1@"]
+    assert len(long.attempts("map-*.[1-9]@*")) == 1

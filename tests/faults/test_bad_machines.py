@@ -60,12 +60,12 @@ def test_none_sees_the_shared_folder(make_spread_cluster):
     assert cluster.troubles() == {}
 
 
-@pytest.mark.parametrize(
-    "rule", [{}, {"action": "drop"}, {"outward": False}], ids=["resets", "drops", "inward"]
-)
+@pytest.mark.parametrize("rule", ["resets", "drops", "closed port"])
 def test_one_behind_a_firewall(make_spread_cluster, rule):
     cluster = make_spread_cluster(workers=3)
-    cluster.harm(cluster.hosts[2].firewall(**rule))
+    port = int(cluster.mrctl.json("workers")[2]["address"].split(":")[1])
+    options = {"resets": {}, "drops": {"action": "drop"}, "closed port": {"port": port}}[rule]
+    cluster.harm(cluster.hosts[2].firewall(**options))
     job = Trouble(cluster.mrctl, maps=15, reducers=6).start("--max-attempts", 1)
     job.succeed()
     assert len(job.attempts("map-*")) <= 2 * 15

@@ -69,12 +69,12 @@ class Host:
 
         return mend
 
-    def firewall(self, action: str = "reject with tcp reset", outward: bool = True) -> Mend:
-        """Stops TCP with every host but the hub. Unless `outward`, only calls that come in."""
+    def firewall(self, action: str = "reject with tcp reset", port: int = 0) -> Mend:
+        """Stops TCP with every host but the hub. With `port`, only calls to that."""
         others = f"!= {{ {HUB}, {self.address} }}"
-        inward = "" if outward else "tcp flags & (syn | ack) == syn"
-        rules = {"input": f"ip saddr {others} meta l4proto tcp {inward} {action}"}
-        if outward:
+        inward = f"tcp dport {port}" if port else ""
+        rules = {"input": f"iif eth0 ip saddr {others} meta l4proto tcp {inward} {action}"}
+        if not port:
             rules["output"] = f"ip daddr {others} tcp flags & rst == 0 {action}"
         chains = "".join(
             f"chain {hook} {{ type filter hook {hook} priority 0; {rule}; }}; "

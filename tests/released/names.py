@@ -31,7 +31,7 @@ def commands(mrctl: Mrctl) -> Iterator[str]:
 
 def _types(path: str, value: Any) -> Iterator[str]:
     yield f"{path} {type(value).__name__}"
-    if isinstance(value, list):
+    if isinstance(value, list) and value:
         yield from _types(f"{path}[]", value[0])
     elif isinstance(value, dict):
         for key, member in value.items():

@@ -25,7 +25,8 @@ FIND_COLOUR = """((id, name) => {
 })"""
 
 COPY_MAP = """
-INSERT INTO attempts
+INSERT INTO attempts (position, job, id, step, task, number, worker, address, lane, backup,
+                      started, ended, outcome, why)
 SELECT NULL, job, CAST('map-' || :n || '-1-0' AS BLOB), step, :n, 0, worker, address, :n % 16, 0,
        ended + :n / 16 * 900000, ended + :n / 16 * 900000 + 800000, 1 + (:n = 7777), why
 FROM attempts WHERE position = 2

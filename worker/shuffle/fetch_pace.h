@@ -17,8 +17,8 @@ class FetchPace {
   explicit FetchPace(Clock::time_point now) : waiting_since_(now) {}
 
   // A source that serves several callers sends as much to each of the others.
-  void NoteChunk(uint64_t bytes, uint32_t callers, Clock::time_point now) {
-    sent_bytes_ += bytes * std::max(callers, 1U);
+  void NoteChunk(uint64_t bytes, uint32_t other_callers, Clock::time_point now) {
+    sent_bytes_ += bytes * (uint64_t{1} + other_callers);
     waited_ += Silence(now);
     waiting_since_.reset();
   }

@@ -120,7 +120,7 @@ FetchOutcome Fetcher::RunFetch(Fetch& fetch, const std::stop_token& stop) {
   RunReceiver receiver(fetch.call);
   const auto take = [&](const proto::FetchChunk& chunk) {
     std::unique_lock lock(mutex_);
-    fetch.pace.NoteChunk(chunk.data().size(), chunk.callers(), Clock::now());
+    fetch.pace.NoteChunk(chunk.data().size(), chunk.other_callers(), Clock::now());
     lock.unlock();
     const bool wants_more = receiver.Take(chunk);
     lock.lock();

@@ -48,7 +48,7 @@ class ChunkFiller {
     chunk_.mutable_data()->resize(std::exchange(filled_, 0));
     is_heard_ = is_heard_ && (chunk_.ByteSizeLong() == 0 || sink_(chunk_));
     chunk_.clear_headers();
-    chunk_.clear_callers();
+    chunk_.clear_other_callers();
     chunk_.clear_missing_map_attempts();
   }
 

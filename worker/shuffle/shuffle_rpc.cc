@@ -44,7 +44,7 @@ class ShuffleService final : public proto::Shuffle::Service, public ShuffleServe
     const size_t chunk_bytes =
         std::clamp(kAllChunksBytes / ++callers_, kSmallestChunkBytes, kLargestChunkBytes);
     SendRuns(store_, writer.request(), chunk_bytes, [&](proto::FetchChunk& chunk) {
-      chunk.set_callers(callers_);
+      chunk.set_other_callers(callers_ - 1);
       const bool is_heard = writer.Write(chunk);
       CrashPoint("serve");
       return is_heard;

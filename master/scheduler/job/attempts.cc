@@ -39,7 +39,7 @@ void Attempts::Adopt(const AttemptRecord& record, Worker& worker) {
       record.task.stage == StageKind::kReduce;
   ++running_;
   worker.slots[record.slot] = {record.job_id, record.id, record.task,
-                               MustRunAlone(tasks_[record.task])};
+                               AloneUntil(tasks_[record.task], record.started)};
   cluster_.roster.Reindex(worker);
 }
 

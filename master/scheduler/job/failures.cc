@@ -51,7 +51,10 @@ void Job::LoseAttemptWithWorker(RunningAttempt& attempt, const Worker& worker,
   const TaskId id = attempt.record.task;
   Task& task = tasks_[id];
   // The end of a drain is the operator's doing.
-  if (!worker.draining) AddSetback(task, Setback::Kind::kWorkerDied, worker, "");
+  if (!worker.draining) {
+    AddSetback(task, Setback::Kind::kWorkerDied, worker, "");
+    task.setbacks.back().ran_for = cluster_.now - attempt.record.started;
+  }
   LoseAttempt(attempt, fmt::format("its worker was lost: {}", why));
 
   const uint32_t deaths = CountSetbacks(task, Setback::Kind::kWorkerDied);

@@ -67,6 +67,12 @@ bool AvoidsWorker(const Task& task, const Worker& worker) {
 
 bool MustRunAlone(const Task& task) { return CountSetbacks(task, Setback::Kind::kWorkerDied) >= 2; }
 
+std::optional<Time> AloneUntil(const Task& task, Time started) {
+  if (!MustRunAlone(task)) return std::nullopt;
+  const Duration longest = std::ranges::max_element(task.setbacks, {}, &Setback::ran_for)->ran_for;
+  return started + 2 * longest + std::chrono::seconds(2);
+}
+
 bool IsAmongBestForRetry(const Task& task, const Worker& worker, const Roster& roster) {
   return AversionTo(worker, task) <= LeastAversion(task, roster);
 }

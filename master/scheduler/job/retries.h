@@ -14,6 +14,8 @@ bool AvoidsWorker(const Task& task, const Worker& worker);
 // A task that was on two workers as they died gets the next to itself. If that dies too, no other
 // task is to blame, and none is harmed.
 bool MustRunAlone(const Task& task);
+// It has company again once it has lived well past the age at which its workers died.
+std::optional<Time> AloneUntil(const Task& task, Time started);
 
 // Whether no usable worker, busy or free, is a better choice than this one.
 bool IsAmongBestForRetry(const Task& task, const Worker& worker, const Roster& roster);

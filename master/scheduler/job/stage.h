@@ -47,6 +47,7 @@ struct Setback {
   uint64_t task_bytes = 0;  // As in its Hello.
   Time time;
   std::string why;
+  Duration ran_for{};  // Before its worker died.
 };
 
 struct Task {

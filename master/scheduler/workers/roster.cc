@@ -19,7 +19,8 @@ void LiveReport::Add(proto::WorkerHeartbeat::Running& news) {
 }
 
 bool Worker::IsReserved() const {
-  return std::ranges::any_of(slots, [](const auto& taken) { return taken.second.runs_alone; });
+  return std::ranges::any_of(
+      slots, [](const auto& taken) { return taken.second.alone_until.has_value(); });
 }
 
 uint32_t Worker::FirstFreeSlot() const {
@@ -69,6 +70,16 @@ void Roster::Reindex(Worker& worker) {
   if (!worker.counted_usable) return;
   ++usable_;
   if (worker.HasFreeSlot()) free_[{-worker.counted_free_slots, worker.key}] = &worker;
+}
+
+void Roster::EndReservations(Time now) {
+  for (auto& [key, worker] : workers_) {
+    for (auto& [number, slot] : worker.slots) {
+      if (!slot.alone_until || now < *slot.alone_until) continue;
+      slot.alone_until.reset();
+      Reindex(worker);
+    }
+  }
 }
 
 Worker* Roster::Find(WorkerKey key) {

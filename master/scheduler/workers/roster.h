@@ -32,7 +32,7 @@ struct Slot {
   std::string job_id;
   std::string attempt_id;
   std::optional<TaskId> task;  // Absent if the attempt was already unwanted when we learnt of it.
-  bool runs_alone = false;     // Nothing else starts on its worker meanwhile.
+  std::optional<Time> alone_until = {};  // Nothing else starts on its worker meanwhile.
   LiveReport report = {};
 
   bool HasReducer() const { return task && task->stage == StageKind::kReduce; }
@@ -76,6 +76,7 @@ class Roster {
   void Remove(Worker& worker);
   // Call it after changing a worker's slots, or anything that IsUsable depends on.
   void Reindex(Worker& worker);
+  void EndReservations(Time now);  // Those that are over.
 
   Worker& operator[](WorkerKey key) { return workers_.at(key); }
   Worker* Find(WorkerKey key);
