@@ -14,33 +14,33 @@ namespace {
 
 proto::Result Dispatch(const proto::Task& task, const mr::internal::Define& define,
                        Progress& progress) {
-  Attempt attempt(task, define, progress);
-  if (!task.describe().skip_checks()) CheckJob(attempt);
+  TaskContext context(task, define, progress);
+  if (!task.describe().skip_checks()) CheckJob(context);
   switch (task.protocol() == kTaskProtocol ? task.work_case() : proto::Task::WORK_NOT_SET) {
     case proto::Task::kDescribe:
-      RunDescribe(attempt);
+      RunDescribe(context);
       break;
     case proto::Task::kPlan:
-      RunPlan(attempt);
+      RunPlan(context);
       break;
     case proto::Task::kSample:
-      RunSample(attempt);
+      RunSample(context);
       break;
     case proto::Task::kCut:
-      RunCut(attempt);
+      RunCut(context);
       break;
     case proto::Task::kMap:
-      RunMap(attempt);
+      RunMap(context);
       break;
     case proto::Task::kReduce:
-      RunReduce(attempt);
+      RunReduce(context);
       break;
     case proto::Task::WORK_NOT_SET:
       FailJob(
           "this job executable does not understand its task; build it again with the "
           "cluster's version of Millrace");
   }
-  return attempt.TakeResult();
+  return context.TakeResult();
 }
 
 proto::Failure::Kind KindOf(TaskFailure::Blame blame) {

@@ -47,9 +47,9 @@ void CheckDeclarations(const Definition& job) {
 }
 
 // A file that no mapper expects would be dropped without a word.
-void CheckInputs(const Attempt& attempt) {
-  const auto& declared = attempt.job().inputs;
-  for (const InputPiece& piece : attempt.Pieces()) {
+void CheckInputs(const TaskContext& context) {
+  const auto& declared = context.job().inputs;
+  for (const InputPiece& piece : context.Pieces()) {
     if (declared.empty()
             ? !piece.input.empty()
             : std::ranges::count(declared, piece.input, &mr::internal::NamedInput::name) == 0) {
@@ -85,19 +85,19 @@ bool NeedsOneReducer(const Definition& job) {
   return comparator_groups && !job.partition && !job.partition_by && !job.partition_by_range;
 }
 
-void CheckJob(const Attempt& attempt) {
-  const Definition& job = attempt.job();
+void CheckJob(const TaskContext& context) {
+  const Definition& job = context.job();
   // A mistyped name is the likelier cause of a refusal for a missing parameter, so it comes first.
   CheckParams(job);
   if (!job.refusal.empty()) FailJob(job.refusal);
   CheckDeclarations(job);
-  CheckInputs(attempt);
-  CheckReducers(job, attempt.task().settings());
+  CheckInputs(context);
+  CheckReducers(job, context.task().settings());
 }
 
-void RunDescribe(Attempt& attempt) {
-  const Definition& job = attempt.job();
-  proto::Description& description = *attempt.result().mutable_description();
+void RunDescribe(TaskContext& context) {
+  const Definition& job = context.job();
+  proto::Description& description = *context.result().mutable_description();
   description.set_summary(job.summary);
   description.set_plan_reads_files(job.input.lines_per_split > 0 || job.surveys != 0);
   description.set_reads_encodings(true);

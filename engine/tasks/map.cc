@@ -27,14 +27,14 @@ constexpr size_t kMaxRunsOfAPartition = 12;
 // Writes the records of a job with no reducers, as they are emitted.
 class FormattingCollector final : public WindowCollector, private RecordStream {
  public:
-  FormattingCollector(Attempt& attempt, PartFiles& files)
-      : WindowCollector(attempt.max_record_bytes()), attempt_(attempt), files_(files) {}
+  FormattingCollector(TaskContext& context, PartFiles& files)
+      : WindowCollector(context.max_record_bytes()), context_(context), files_(files) {}
 
  private:
   void Take(std::string_view records) override {
     unread_ = records;
-    GroupedRecords port(*this, KeyOrder(attempt_.job()));
-    attempt_.job().format(attempt_, port, files_);
+    GroupedRecords port(*this, KeyOrder(context_.job()));
+    context_.job().format(context_, port, files_);
   }
 
   Batch Next() override {
@@ -46,18 +46,18 @@ class FormattingCollector final : public WindowCollector, private RecordStream {
     return {batch_.data(), count};
   }
 
-  Attempt& attempt_;
+  TaskContext& context_;
   PartFiles& files_;
   std::string_view unread_;
   std::array<const char*, kBatchRecords> batch_;
 };
 
-void NoteBadRecord(Attempt& attempt, SplitLines& lines, std::string_view why, uint64_t count) {
-  const uint64_t allowed = attempt.task().settings().max_bad_records();
-  const bool describe = attempt.task().map().describe_bad_records() && count <= kMaxBadRecordsShown;
+void NoteBadRecord(TaskContext& context, SplitLines& lines, std::string_view why, uint64_t count) {
+  const uint64_t allowed = context.task().settings().max_bad_records();
+  const bool describe = context.task().map().describe_bad_records() && count <= kMaxBadRecordsShown;
   if (count <= allowed && !describe) return;
 
-  proto::BadRecord& record = *attempt.result().add_bad_records();
+  proto::BadRecord& record = *context.result().add_bad_records();
   record.set_path(std::string(lines.file()));
   record.set_line(lines.LineNumber());
   record.set_text(ShowRecord(lines.line()));
@@ -70,81 +70,81 @@ void NoteBadRecord(Attempt& attempt, SplitLines& lines, std::string_view why, ui
                               " bad records; mend them, or raise --max-bad-records"));
 }
 
-void MapInto(Attempt& attempt, Collector& collector) {
+void MapInto(TaskContext& context, Collector& collector) {
   uint64_t bad_records = 0;
   {
     const auto on_reject = [&](SplitLines& from, std::string_view why) {
-      NoteBadRecord(attempt, from, why, ++bad_records);
+      NoteBadRecord(context, from, why, ++bad_records);
     };
     const auto on_piece_end = [&](const InputPiece& piece, const InputFile& file) {
-      for (const std::string& warning : file.Warnings()) attempt.Warn(warning);
-      attempt.ReportFileChecks(piece);
+      for (const std::string& warning : file.Warnings()) context.Warn(warning);
+      context.ReportFileChecks(piece);
     };
-    SplitLines lines(attempt.Pieces(), attempt.MakeReading(), attempt.progress(),
+    SplitLines lines(context.Pieces(), context.MakeReading(), context.progress(),
                      {on_reject, on_piece_end});
     const RecordBlame blame(lines);
-    attempt.job().map(attempt, lines, collector);
+    context.job().map(context, lines, collector);
     lines.EndPiece();
-    attempt.ReportJobChecks();
-    attempt.Report("map_input_records", lines.lines_read());
+    context.ReportJobChecks();
+    context.Report("map_input_records", lines.lines_read());
   }
-  attempt.Report("bad_records", static_cast<int64_t>(bad_records));
+  context.Report("bad_records", static_cast<int64_t>(bad_records));
   collector.Finish();
 }
 
 // Maps into `sorter`, by way of a hash table of `table_bytes` if that is not 0.
-void MapAndFoldInto(Attempt& attempt, Collector& sorter, size_t table_bytes) {
-  if (table_bytes == 0) return MapInto(attempt, sorter);
-  FoldingCollector folder(attempt.job(), table_bytes, attempt.max_record_bytes(), sorter);
-  MapInto(attempt, folder);
+void MapAndFoldInto(TaskContext& context, Collector& sorter, size_t table_bytes) {
+  if (table_bytes == 0) return MapInto(context, sorter);
+  FoldingCollector folder(context.job(), table_bytes, context.max_record_bytes(), sorter);
+  MapInto(context, folder);
 }
 
-void MapAndPrune(Attempt& attempt, const Partitioner& partitioner, RunWriter& writer) {
-  const Definition& job = attempt.job();
-  const size_t window_bytes = std::min<size_t>(attempt.buffer_bytes() / 8, kCutoffWindowBytes);
+void MapAndPrune(TaskContext& context, const Partitioner& partitioner, RunWriter& writer) {
+  const Definition& job = context.job();
+  const size_t window_bytes = std::min<size_t>(context.buffer_bytes() / 8, kCutoffWindowBytes);
   std::optional<CutoffCollector> filter;
-  PruningCollector pruner(job, partitioner, attempt.buffer_bytes() - 3 * window_bytes,
-                          attempt.max_record_bytes(), writer, [&](std::string_view key) {
+  PruningCollector pruner(job, partitioner, context.buffer_bytes() - 3 * window_bytes,
+                          context.max_record_bytes(), writer, [&](std::string_view key) {
                             if (filter) filter->Tighten(LoadHead(key));
                           });
-  if (!CutoffCollector::Suits(job)) return MapInto(attempt, pruner);
-  MapInto(attempt, filter.emplace(job, window_bytes, attempt.max_record_bytes(), pruner));
+  if (!CutoffCollector::Suits(job)) return MapInto(context, pruner);
+  MapInto(context, filter.emplace(job, window_bytes, context.max_record_bytes(), pruner));
 }
 
-void MapToRuns(Attempt& attempt, RunWriter& writer) {
-  const Definition& job = attempt.job();
-  const Partitioner partitioner(job, attempt.task().reducers(), attempt.task().cut_points());
-  const size_t max_record = attempt.max_record_bytes();
-  const size_t table_bytes = job.fold_in_place ? attempt.buffer_bytes() / 2 : 0;
+void MapToRuns(TaskContext& context, RunWriter& writer) {
+  const Definition& job = context.job();
+  const Partitioner partitioner(job, context.task().reducers(), context.task().cut_points());
+  const size_t max_record = context.max_record_bytes();
+  const size_t table_bytes = job.fold_in_place ? context.buffer_bytes() / 2 : 0;
   if (job.combine_buckets) {
     // Such runs cost little to read, so a few spills from one buffer beat fresh pages for them all.
     size_t split_bytes = 0;
-    for (const mr::Piece& piece : attempt.split()) split_bytes += static_cast<size_t>(piece.length);
+    for (const mr::Piece& piece : context.split()) split_bytes += static_cast<size_t>(piece.length);
     const size_t bytes =
-        std::min(attempt.buffer_bytes() - table_bytes, std::max<size_t>(split_bytes / 8, 8 * kMiB));
+        std::min(context.buffer_bytes() - table_bytes, std::max<size_t>(split_bytes / 8, 8 * kMiB));
     BucketCollector dealer(partitioner, bytes, max_record, writer);
-    return MapAndFoldInto(attempt, dealer, table_bytes);
+    return MapAndFoldInto(context, dealer, table_bytes);
   }
-  if (Reduction::PrunesOnMapSide(job)) return MapAndPrune(attempt, partitioner, writer);
+  if (Reduction::PrunesOnMapSide(job)) return MapAndPrune(context, partitioner, writer);
 
-  const size_t sort_bytes = (attempt.buffer_bytes() - table_bytes) / (job.combine_run ? 2 : 1);
+  const size_t sort_bytes = (context.buffer_bytes() - table_bytes) / (job.combine_run ? 2 : 1);
   SortingCollector sorter(job, partitioner, sort_bytes, max_record, SpillToRuns(job, writer));
-  if (!job.combine_run) return MapAndFoldInto(attempt, sorter, table_bytes);
+  if (!job.combine_run) return MapAndFoldInto(context, sorter, table_bytes);
 
   SortingCollector combiner(job, partitioner, sort_bytes, max_record, [&](const SortBuffer& full) {
     SortBuffer::Stream sorted = full.All();
     Reduction folded(sorted, job, Reduction::Side::kMap);
     GroupedRecords groups(folded, KeyOrder(job));
-    job.combine_run(attempt, groups, sorter);
+    job.combine_run(context, groups, sorter);
   });
-  MapAndFoldInto(attempt, combiner, table_bytes);
+  MapAndFoldInto(context, combiner, table_bytes);
   sorter.Finish();
 }
 
-void ReportRuns(Attempt& attempt, const RunWriter& writer) {
-  attempt.result().set_digest(writer.digest());
+void ReportRuns(TaskContext& context, const RunWriter& writer) {
+  context.result().set_digest(writer.digest());
   for (const Run& run : writer.runs()) {
-    proto::Run& reported = *attempt.result().add_runs();
+    proto::Run& reported = *context.result().add_runs();
     reported.set_partition(run.partition);
     reported.set_offset(run.offset);
     reported.set_length(run.length);
@@ -152,12 +152,12 @@ void ReportRuns(Attempt& attempt, const RunWriter& writer) {
   }
 }
 
-void MergeIntoOneRun(Attempt& attempt, std::vector<StoredRun> runs, uint32_t partition,
+void MergeIntoOneRun(TaskContext& context, std::vector<StoredRun> runs, uint32_t partition,
                      RunWriter& writer) {
-  const Definition& job = attempt.job();
+  const Definition& job = context.job();
   if (job.combine_buckets) {
-    const Partitioner partitioner(job, attempt.task().reducers());
-    BucketBlocks blocks(std::move(runs), partitioner, attempt.buffer_bytes());
+    const Partitioner partitioner(job, context.task().reducers());
+    BucketBlocks blocks(std::move(runs), partitioner, context.buffer_bytes());
     writer.BeginRun(partition);
     for (BucketBlocks::Block block; !(block = blocks.Next()).records.empty();) {
       if (block.starts_bucket) writer.EndBlock();
@@ -166,48 +166,48 @@ void MergeIntoOneRun(Attempt& attempt, std::vector<StoredRun> runs, uint32_t par
     return writer.EndRun();
   }
   const KeyOrder order(job);
-  const std::string& scratch = attempt.task().scratch_dir();
-  Merge merge(NarrowToOnePass(std::move(runs), order, attempt.buffer_bytes(), scratch), order);
+  const std::string& scratch = context.task().scratch_dir();
+  Merge merge(NarrowToOnePass(std::move(runs), order, context.buffer_bytes(), scratch), order);
   Reduction reduced(merge, job, Reduction::Side::kMap);
   writer.Append(partition, reduced);
 }
 
 // Leaves a few runs at most for each partition, in the file that the worker named.
-void MergeSpills(Attempt& attempt, const RunWriter& spills) {
-  std::vector<std::vector<Run>> by_partition(attempt.task().reducers());
+void MergeSpills(TaskContext& context, const RunWriter& spills) {
+  std::vector<std::vector<Run>> by_partition(context.task().reducers());
   size_t most = 0;
   for (const Run& run : spills.runs()) {
     by_partition[run.partition].push_back(run);
     most = std::max(most, by_partition[run.partition].size());
   }
-  if (most <= kMaxRunsOfAPartition) return ReportRuns(attempt, spills);
+  if (most <= kMaxRunsOfAPartition) return ReportRuns(context, spills);
 
-  RunWriter merged(attempt.task().scratch_dir() + "/runs");
-  for (uint32_t partition = attempt.task().reducers(); partition-- != 0;) {  // As spills are.
+  RunWriter merged(context.task().scratch_dir() + "/runs");
+  for (uint32_t partition = context.task().reducers(); partition-- != 0;) {  // As spills are.
     std::vector<StoredRun> runs;
     for (const Run& run : by_partition[partition]) runs.push_back({spills.path(), run});
-    MergeIntoOneRun(attempt, std::move(runs), partition, merged);
+    MergeIntoOneRun(context, std::move(runs), partition, merged);
   }
   merged.Flush();
   if (std::rename(merged.path().c_str(), spills.path().c_str()) != 0) {
     FailFileAccess("replace", spills.path());
   }
-  ReportRuns(attempt, merged);
+  ReportRuns(context, merged);
 }
 
 }  // namespace
 
-void RunMap(Attempt& attempt) {
-  if (attempt.task().reducers() == 0) {
-    PartFiles files = attempt.MakePartFiles("part-m-");
-    FormattingCollector collector(attempt, files);
-    MapInto(attempt, collector);
-    attempt.FinishPartFiles(files);
+void RunMap(TaskContext& context) {
+  if (context.task().reducers() == 0) {
+    PartFiles files = context.MakePartFiles("part-m-");
+    FormattingCollector collector(context, files);
+    MapInto(context, collector);
+    context.FinishPartFiles(files);
   } else {
-    RunWriter spills(attempt.task().map().runs_path());
-    MapToRuns(attempt, spills);
+    RunWriter spills(context.task().map().runs_path());
+    MapToRuns(context, spills);
     spills.Flush();
-    MergeSpills(attempt, spills);
+    MergeSpills(context, spills);
   }
   CrashPoint("map-before-report");
 }

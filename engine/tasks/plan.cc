@@ -18,18 +18,18 @@ uint64_t DivideUp(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
 // Such a job's maps give little, and give less for their input the longer they run.
 bool ShrinksInMaps(const Definition& job) { return job.fold || job.keep_first != 0; }
 
-uint32_t ChooseReducers(const Attempt& attempt, uint64_t input_bytes) {
-  const Definition& job = attempt.job();
-  if (attempt.task().settings().has_reducers()) return attempt.task().settings().reducers();
+uint32_t ChooseReducers(const TaskContext& context, uint64_t input_bytes) {
+  const Definition& job = context.job();
+  if (context.task().settings().has_reducers()) return context.task().settings().reducers();
   if (job.reducers) return static_cast<uint32_t>(*job.reducers);
   if (input_bytes <= 32 * kMiB || NeedsOneReducer(job)) return 1;
   const uint64_t bytes_each = ShrinksInMaps(job) ? kGiB : 128 * kMiB;
   return static_cast<uint32_t>(std::clamp<uint64_t>(DivideUp(input_bytes, bytes_each), 4, 2000));
 }
 
-uint64_t ChooseSplitBytes(const Attempt& attempt, uint64_t input_bytes) {
-  if (const uint64_t asked = attempt.task().settings().split_bytes()) return asked;
-  const Definition& job = attempt.job();
+uint64_t ChooseSplitBytes(const TaskContext& context, uint64_t input_bytes) {
+  if (const uint64_t asked = context.task().settings().split_bytes()) return asked;
+  const Definition& job = context.job();
   // A little over the even share, so that an input of just over 16 shares is not cut into 17.
   const uint64_t scale = job.fold || job.combine_buckets ? 2 : 1;
   uint64_t bytes = std::clamp(input_bytes / 16 * scale + kKiB, 4 * kMiB, 128 * kMiB * scale);
@@ -47,13 +47,13 @@ bool OverlapsItself(std::string_view delimiter) {
   return false;
 }
 
-void PlanByLines(const Attempt& attempt, proto::Plan& plan) {
-  const mr::InputFormat& format = attempt.job().input;
-  LineChunks chunks(format, attempt.max_record_bytes());
+void PlanByLines(const TaskContext& context, proto::Plan& plan) {
+  const mr::InputFormat& format = context.job().input;
+  LineChunks chunks(format, context.max_record_bytes());
   uint32_t splits = 0;
-  for (const InputPiece& piece : attempt.Pieces()) {
+  for (const InputPiece& piece : context.Pieces()) {
     proto::Plan::Starts& starts = *plan.add_starts();
-    InputFile file(piece, attempt.MakeReading().decoding);
+    InputFile file(piece, context.MakeReading().decoding);
     if (file.is_sequential()) {
       FailJob(piece.path + " is compressed or encoded, so it cannot be cut by lines; convert it");
     }
@@ -76,26 +76,26 @@ void PlanByLines(const Attempt& attempt, proto::Plan& plan) {
 
 }  // namespace
 
-void RunPlan(Attempt& attempt) {
-  RunSurveys(attempt);
-  const Definition& job = attempt.job();
-  const uint64_t input_bytes = attempt.task().plan().input_bytes();
-  proto::Plan& plan = *attempt.result().mutable_plan();
-  plan.set_reducers(ChooseReducers(attempt, input_bytes));
-  plan.set_split_bytes(ChooseSplitBytes(attempt, input_bytes));
+void RunPlan(TaskContext& context) {
+  RunSurveys(context);
+  const Definition& job = context.job();
+  const uint64_t input_bytes = context.task().plan().input_bytes();
+  proto::Plan& plan = *context.result().mutable_plan();
+  plan.set_reducers(ChooseReducers(context, input_bytes));
+  plan.set_split_bytes(ChooseSplitBytes(context, input_bytes));
   plan.set_one_file_per_split(job.input.one_file_per_split);
   plan.set_largest_split_first(job.input.largest_split_first);
   for (const Packing& packing : AllPackings()) {
     if (!packing.suffix.empty()) plan.add_whole_file_suffixes(std::string(packing.suffix));
   }
-  if (OverlapsItself(job.input.delimiter) || !attempt.task().settings().encoding().empty()) {
+  if (OverlapsItself(job.input.delimiter) || !context.task().settings().encoding().empty()) {
     plan.add_whole_file_suffixes("");
   }
   if (job.row_format) {
     plan.mutable_table()->set_header(job.part_header);
     plan.mutable_table()->set_aligned(job.is_aligned);
   }
-  if (job.input.lines_per_split > 0) PlanByLines(attempt, plan);
+  if (job.input.lines_per_split > 0) PlanByLines(context, plan);
 
   if (job.partition_by_range && plan.reducers() > 1) {
     // Input that is already in order gives one point a piece, so pieces grow with reducers.

@@ -31,71 +31,71 @@ class MergeWithProgress final : public RecordStream {
   const double done_;
 };
 
-void ReduceSorted(Attempt& attempt, RecordStream& sorted) {
-  const Definition& job = attempt.job();
+void ReduceSorted(TaskContext& context, RecordStream& sorted) {
+  const Definition& job = context.job();
   Reduction reduced(sorted, job, Reduction::Side::kReduce);
   GroupedRecords groups(reduced, KeyOrder(job));
 
-  PartFiles files = attempt.MakePartFiles("part-r-");
-  (job.reduce ? job.reduce : job.format)(attempt, groups, files);
-  attempt.FinishPartFiles(files);
+  PartFiles files = context.MakePartFiles("part-r-");
+  (job.reduce ? job.reduce : job.format)(context, groups, files);
+  context.FinishPartFiles(files);
 }
 
-void MergeAndReduce(Attempt& attempt, std::vector<StoredRun> runs, double done) {
-  const KeyOrder order(attempt.job());
+void MergeAndReduce(TaskContext& context, std::vector<StoredRun> runs, double done) {
+  const KeyOrder order(context.job());
   // The part files have the other quarter.
-  const size_t merge_bytes = attempt.buffer_bytes() / 4 * 3;
-  Merge merge(NarrowToOnePass(std::move(runs), order, merge_bytes, attempt.task().scratch_dir()),
+  const size_t merge_bytes = context.buffer_bytes() / 4 * 3;
+  Merge merge(NarrowToOnePass(std::move(runs), order, merge_bytes, context.task().scratch_dir()),
               order);
-  MergeWithProgress merged(merge, attempt.progress(), done);
-  ReduceSorted(attempt, merged);
+  MergeWithProgress merged(merge, context.progress(), done);
+  ReduceSorted(context, merged);
 }
 
 constexpr double kCombiningFraction = 0.5;
 
-void CombineBuckets(Attempt& attempt, std::vector<StoredRun> runs, Collector& into) {
-  const Partitioner partitioner(attempt.job(), attempt.task().reducers());
-  BucketBlocks blocks(std::move(runs), partitioner, attempt.buffer_bytes() / 4);
+void CombineBuckets(TaskContext& context, std::vector<StoredRun> runs, Collector& into) {
+  const Partitioner partitioner(context.job(), context.task().reducers());
+  BucketBlocks blocks(std::move(runs), partitioner, context.buffer_bytes() / 4);
   BucketRecords buckets(blocks, [&] {
-    attempt.progress().set_fraction(kCombiningFraction * blocks.fraction_read());
+    context.progress().set_fraction(kCombiningFraction * blocks.fraction_read());
   });
-  attempt.job().combine_buckets(attempt, buckets, into);
+  context.job().combine_buckets(context, buckets, into);
 }
 
 // What the combiner emits is sorted here, and touches the disk only if it outgrows the buffer.
-void CombineSortAndReduce(Attempt& attempt, std::vector<StoredRun> runs) {
-  const Definition& job = attempt.job();
-  RunWriter spills(attempt.task().scratch_dir() + "/combined");
+void CombineSortAndReduce(TaskContext& context, std::vector<StoredRun> runs) {
+  const Definition& job = context.job();
+  RunWriter spills(context.task().scratch_dir() + "/combined");
   {
     const Partitioner whole(job, 1);
-    SortingCollector sorter(job, whole, std::min(attempt.buffer_bytes() / 2, kMostSortBytes),
-                            attempt.max_record_bytes(), SpillToRuns(job, spills));
-    CombineBuckets(attempt, std::move(runs), sorter);
+    SortingCollector sorter(job, whole, std::min(context.buffer_bytes() / 2, kMostSortBytes),
+                            context.max_record_bytes(), SpillToRuns(job, spills));
+    CombineBuckets(context, std::move(runs), sorter);
     if (spills.runs().empty()) {
       SortBuffer::Stream sorted = sorter.SortInPlace();
-      return ReduceSorted(attempt, sorted);
+      return ReduceSorted(context, sorted);
     }
     sorter.Finish();
   }
   spills.Flush();
   std::vector<StoredRun> sorted;
   for (const Run& run : spills.runs()) sorted.push_back({spills.path(), run});
-  MergeAndReduce(attempt, std::move(sorted), kCombiningFraction);
+  MergeAndReduce(context, std::move(sorted), kCombiningFraction);
 }
 
 }  // namespace
 
-void RunReduce(Attempt& attempt) {
+void RunReduce(TaskContext& context) {
   std::vector<StoredRun> runs;
-  runs.reserve(attempt.task().reduce().sources().size());
-  for (const proto::ReduceWork::Source& source : attempt.task().reduce().sources()) {
+  runs.reserve(context.task().reduce().sources().size());
+  for (const proto::ReduceWork::Source& source : context.task().reduce().sources()) {
     const proto::Run& run = source.run();
     runs.push_back({source.path(),
                     {run.partition(), run.offset(), run.length(), run.largest_block_bytes()},
                     source.map()});
   }
-  if (attempt.job().combine_buckets) return CombineSortAndReduce(attempt, std::move(runs));
-  MergeAndReduce(attempt, std::move(runs), 0);
+  if (context.job().combine_buckets) return CombineSortAndReduce(context, std::move(runs));
+  MergeAndReduce(context, std::move(runs), 0);
 }
 
 }  // namespace millrace

@@ -47,13 +47,13 @@ std::string ThinToSample(const std::vector<const char*>& sorted, uint64_t weight
 // they grow too many.
 class SamplingCollector final : public WindowCollector {
  public:
-  explicit SamplingCollector(const Attempt& attempt)
-      : WindowCollector(attempt.max_record_bytes()),
-        job_(attempt.job()),
+  explicit SamplingCollector(const TaskContext& context)
+      : WindowCollector(context.max_record_bytes()),
+        job_(context.job()),
         partitioner_(job_, 1),
         max_key_bytes_(
-            std::min(kMaxCutBytes, kMaxBytesOfAllCuts / std::max(attempt.task().reducers(), 1U))),
-        random_(attempt.task().index()) {}
+            std::min(kMaxCutBytes, kMaxBytesOfAllCuts / std::max(context.task().reducers(), 1U))),
+        random_(context.task().index()) {}
 
   std::string Sample() const {
     if (drawn_.empty()) return {};
@@ -132,25 +132,25 @@ std::string ChooseCutPoints(std::vector<UnreadSample> samples, const KeyOrder& o
 
 }  // namespace
 
-void RunSample(Attempt& attempt) {
-  SplitLines lines(attempt.Pieces(), attempt.MakeReading(), attempt.progress(), {});
+void RunSample(TaskContext& context) {
+  SplitLines lines(context.Pieces(), context.MakeReading(), context.progress(), {});
   const RecordBlame blame(lines);
-  SamplingCollector collector(attempt);
-  attempt.job().map(attempt, lines, collector);
+  SamplingCollector collector(context);
+  context.job().map(context, lines, collector);
   collector.Finish();
-  attempt.result().set_sample(collector.Sample());
+  context.result().set_sample(collector.Sample());
 }
 
-void RunCut(Attempt& attempt) {
+void RunCut(TaskContext& context) {
   constexpr size_t kFrameBytes = sizeof(uint64_t) + kSlack;
   std::vector<UnreadSample> samples;
-  for (const std::string_view sample : attempt.task().cut().samples()) {
+  for (const std::string_view sample : context.task().cut().samples()) {
     if (sample.size() <= kFrameBytes) continue;
     samples.push_back({Load<uint64_t>(sample.data()),
                        sample.substr(sizeof(uint64_t), sample.size() - kFrameBytes)});
   }
-  attempt.result().set_cut_points(
-      ChooseCutPoints(std::move(samples), KeyOrder(attempt.job()), attempt.task().reducers()));
+  context.result().set_cut_points(
+      ChooseCutPoints(std::move(samples), KeyOrder(context.job()), context.task().reducers()));
 }
 
 }  // namespace millrace

@@ -11,11 +11,11 @@ namespace {
 
 class SurveyedInputs final : public mr::internal::InputsPort {
  public:
-  explicit SurveyedInputs(Attempt& attempt) : attempt_(attempt) {}
+  explicit SurveyedInputs(TaskContext& context) : context_(context) {}
 
   // Rejections are dropped, since the maps will meet the same records and report them.
   mr::internal::LinePort& Open(std::string_view input) override {
-    return lines_.emplace(PiecesOf(input), attempt_.MakeReading(), attempt_.progress(),
+    return lines_.emplace(PiecesOf(input), context_.MakeReading(), context_.progress(),
                           SplitLines::Listener());
   }
 
@@ -29,31 +29,31 @@ class SurveyedInputs final : public mr::internal::InputsPort {
 
  private:
   std::vector<InputPiece> PiecesOf(std::string_view input) const {
-    std::vector<InputPiece> pieces = attempt_.Pieces();
+    std::vector<InputPiece> pieces = context_.Pieces();
     std::erase_if(pieces, [&](const InputPiece& piece) { return piece.input != input; });
     return pieces;
   }
 
-  Attempt& attempt_;
+  TaskContext& context_;
   std::optional<SplitLines> lines_;
 };
 
 }  // namespace
 
-void RunSurveys(Attempt& attempt) {
-  for (uint64_t bytes = 0; attempt.job().next_survey;) {
+void RunSurveys(TaskContext& context) {
+  for (uint64_t bytes = 0; context.job().next_survey;) {
     std::string result;
     {
-      SurveyedInputs inputs(attempt);
-      result = attempt.job().next_survey(attempt, inputs);
+      SurveyedInputs inputs(context);
+      result = context.job().next_survey(context, inputs);
     }
     if ((bytes += result.size()) > kMaxSurveyBytes) {
       FailJob("the job's surveys return more than " + std::to_string(kMaxSurveyBytes / kMiB) +
               " MiB, which every task would be sent; return less");
     }
-    attempt.result().mutable_plan()->add_surveys(result);
-    attempt.AddSurvey(std::move(result));
-    CheckJob(attempt);
+    context.result().mutable_plan()->add_surveys(result);
+    context.AddSurvey(std::move(result));
+    CheckJob(context);
   }
 }
 

@@ -1,4 +1,4 @@
-#include "engine/tasks/attempt.h"
+#include "engine/tasks/task_context.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -47,7 +47,8 @@ uint64_t MemoryOf(const proto::Task& task) {
 
 }  // namespace
 
-Attempt::Attempt(const proto::Task& task, const mr::internal::Define& define, Progress& progress)
+TaskContext::TaskContext(const proto::Task& task, const mr::internal::Define& define,
+                         Progress& progress)
     : task_(task),
       define_(define),
       progress_(progress),
@@ -67,7 +68,7 @@ Attempt::Attempt(const proto::Task& task, const mr::internal::Define& define, Pr
   Declare({task.surveys().begin(), task.surveys().end()});
 }
 
-void Attempt::Declare(std::vector<std::string> surveyed) {
+void TaskContext::Declare(std::vector<std::string> surveyed) {
   job_ = {};
   job_.surveyed = std::move(surveyed);
   job_.to_terminal = task_.settings().to_terminal();
@@ -81,12 +82,12 @@ void Attempt::Declare(std::vector<std::string> surveyed) {
       static_cast<int64_t>(static_cast<double>(MemoryOf(task_)) * job_.memory_left_to_job);
 }
 
-void Attempt::AddSurvey(std::string result) {
+void TaskContext::AddSurvey(std::string result) {
   job_.surveyed.push_back(std::move(result));
   Declare(std::move(job_.surveyed));
 }
 
-Reading Attempt::MakeReading() const {
+Reading TaskContext::MakeReading() const {
   const proto::Settings& settings = task_.settings();
   return {
       .format = job_.input,
@@ -96,9 +97,11 @@ Reading Attempt::MakeReading() const {
       .is_sample = task_.has_sample()};
 }
 
-size_t Attempt::max_record_bytes() const { return std::min(kMaxRecordBytes, MemoryOf(task_) / 4); }
+size_t TaskContext::max_record_bytes() const {
+  return std::min(kMaxRecordBytes, MemoryOf(task_) / 4);
+}
 
-size_t Attempt::buffer_bytes() const {
+size_t TaskContext::buffer_bytes() const {
   const auto share =
       static_cast<uint64_t>(static_cast<double>(MemoryOf(task_)) * (1 - job_.memory_left_to_job));
   const uint64_t bytes =
@@ -108,7 +111,7 @@ size_t Attempt::buffer_bytes() const {
   return std::min<uint64_t>(bytes, std::strtoull(given->second.c_str(), nullptr, 10));
 }
 
-std::vector<InputPiece> Attempt::Pieces() const {
+std::vector<InputPiece> TaskContext::Pieces() const {
   std::vector<InputPiece> pieces;
   for (const proto::Piece& piece : task_.has_plan()     ? task_.plan().files()
                                    : task_.has_sample() ? task_.sample().pieces()
@@ -119,7 +122,7 @@ std::vector<InputPiece> Attempt::Pieces() const {
   return pieces;
 }
 
-PartFiles Attempt::MakePartFiles(std::string_view default_prefix) const {
+PartFiles TaskContext::MakePartFiles(std::string_view default_prefix) const {
   mr::PartFormat format = job_.parts;
   const proto::Compression asked = task_.settings().compression();
   if (asked == proto::COMPRESSION_GZIP) format.compression = mr::Compression::kGzip;
@@ -128,7 +131,7 @@ PartFiles Attempt::MakePartFiles(std::string_view default_prefix) const {
           default_prefix,     info_.index, std::max<size_t>(buffer_bytes() / 4, 64 * kKiB)};
 }
 
-void Attempt::FinishPartFiles(PartFiles& files) {
+void TaskContext::FinishPartFiles(PartFiles& files) {
   const PartFiles::Summary summary = files.Finish();
   Report("output_records", summary.records);
   result_.set_named_files(summary.named_files);
@@ -140,7 +143,7 @@ void Attempt::FinishPartFiles(PartFiles& files) {
   }
 }
 
-void Attempt::ReportFileChecks(const InputPiece& piece) {
+void TaskContext::ReportFileChecks(const InputPiece& piece) {
   for (auto& [name, state] : job_.checks) {
     if (state.rule == mr::CheckRule::kAnyInJob || state.passed + state.failed == 0) continue;
     if (state.failed != 0) state.message.insert(0, piece.path + ": ");
@@ -153,7 +156,7 @@ void Attempt::ReportFileChecks(const InputPiece& piece) {
   }
 }
 
-void Attempt::ReportJobChecks() {
+void TaskContext::ReportJobChecks() {
   for (auto& [name, state] : job_.checks) {
     if (state.rule != mr::CheckRule::kAnyInJob || state.passed + state.failed == 0) continue;
     *result_.add_checks() = TakeCheck(name, state);
@@ -170,7 +173,7 @@ void Attempt::ReportJobChecks() {
   }
 }
 
-proto::Result Attempt::TakeResult() {
+proto::Result TaskContext::TakeResult() {
   if (task_.has_map() || task_.has_reduce()) {
     for (const auto& [name, value] : job_.counters) {
       if (!FitsCounter(value)) FailJob(CounterOverflow(name));
@@ -184,7 +187,7 @@ proto::Result Attempt::TakeResult() {
   return std::move(result_);
 }
 
-mr::internal::CounterValue* Attempt::CounterNamed(std::string_view name) {
+mr::internal::CounterValue* TaskContext::CounterNamed(std::string_view name) {
   auto found = job_.counters.find(name);
   if (found == job_.counters.end()) {
     found = job_.counters.emplace(name, 0).first;
@@ -193,16 +196,16 @@ mr::internal::CounterValue* Attempt::CounterNamed(std::string_view name) {
   return &found->second;
 }
 
-void Attempt::SetStatus(std::string_view status) {
+void TaskContext::SetStatus(std::string_view status) {
   progress_.set_status(Abridge(status, kMaxStatusBytes));
 }
 
-void Attempt::Warn(std::string_view text) {
+void TaskContext::Warn(std::string_view text) {
   if (warnings_.size() == kMaxWarnings) return;
   const auto [warning, is_new] = warnings_.insert(Abridge(text, kMaxWarningBytes));
   if (is_new) result_.add_warnings(*warning);
 }
 
-void Attempt::Fail(std::string_view why) { FailJob(Abridge(why, kMaxFailureBytes)); }
+void TaskContext::Fail(std::string_view why) { FailJob(Abridge(why, kMaxFailureBytes)); }
 
 }  // namespace millrace

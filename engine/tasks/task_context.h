@@ -15,10 +15,11 @@ namespace millrace {
 // A test's way to make the engine spill every few records: -D millrace.buffer.bytes=N.
 inline constexpr char kBufferBytesParam[] = "millrace.buffer.bytes";
 
-// One run of one task: its orders, its job, its share of memory, and what it will report.
-class Attempt final : public mr::internal::TaskPort {
+// What the code of a running task works with: its orders, its job, its share of memory, and the
+// result that it will report.
+class TaskContext final : public mr::internal::TaskPort {
  public:
-  Attempt(const proto::Task& task, const mr::internal::Define& define, Progress& progress);
+  TaskContext(const proto::Task& task, const mr::internal::Define& define, Progress& progress);
 
   const proto::Task& task() const { return task_; }
   const mr::internal::Definition& job() const { return job_; }
