@@ -20,21 +20,22 @@ void Fail(TaskFailure failure) {
 
 void FailJob(std::string message) { Fail({TaskFailure::Blame::kJob, std::move(message)}); }
 
+void FailMachine(std::string message) { Fail({TaskFailure::Blame::kMachine, std::move(message)}); }
+
 void FailFileAccess(std::string_view action, std::string_view path) {
   const int error = errno;
   std::string message = "cannot " + std::string(action) + " " + std::string(path) + ": ";
   message += std::strerror(error);
   if (error == ENOSPC || error == EDQUOT) message += "; free some space there";
-  Fail({TaskFailure::Blame::kAttempt, message});
+  FailMachine(message);
 }
 
 void FailTooLong(std::string_view what, uint64_t limit_bytes) {
-  std::string message =
+  const std::string message =
       std::string(what) + " is longer than the limit of " + std::to_string(limit_bytes / kMiB);
-  message += limit_bytes < kMaxRecordBytes
-                 ? " MiB, a quarter of a task's memory; break it up, or raise --memory"
-                 : " MiB; break it up";
-  FailJob(message);
+  if (limit_bytes >= kMaxRecordBytes) FailJob(message + " MiB; break it up");
+  Fail({TaskFailure::Blame::kMemory,
+        message + " MiB, a quarter of a task's memory; break it up, or raise --memory"});
 }
 
 std::string Abridge(std::string_view text, size_t bytes) {

@@ -10,7 +10,8 @@ namespace millrace {
 
 // Not a std::exception, so that job code that handles its own errors lets it pass.
 struct TaskFailure {
-  enum class Blame { kAttempt, kJob, kRun };
+  // proto::Failure::Kind says what each means.
+  enum class Blame { kAttempt, kJob, kRun, kMachine, kMemory };
 
   Blame blame = Blame::kAttempt;
   std::string message = {};
@@ -20,9 +21,11 @@ struct TaskFailure {
 [[noreturn]] void Fail(TaskFailure failure);
 // For what no retry can help.
 [[noreturn]] void FailJob(std::string message);
-// Fails the attempt with "cannot ACTION PATH: " and what errno says.
+// For a file that is not as it should be, which another machine may see otherwise.
+[[noreturn]] void FailMachine(std::string message);
+// The same, with the message "cannot ACTION PATH: " and what errno says.
 [[noreturn]] void FailFileAccess(std::string_view action, std::string_view path);
-// Fails the job for a line or record past the limit.
+// For a line or record past the limit. It blames the task's memory if more would raise the limit.
 [[noreturn]] void FailTooLong(std::string_view what, uint64_t limit_bytes);
 
 // At most about `bytes` of `text`, cut between UTF-8 characters and marked if it is cut.

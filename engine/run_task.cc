@@ -46,6 +46,8 @@ proto::Result Dispatch(const proto::Task& task, const mr::internal::Define& defi
 proto::Failure::Kind KindOf(TaskFailure::Blame blame) {
   if (blame == TaskFailure::Blame::kJob) return proto::Failure::KIND_JOB;
   if (blame == TaskFailure::Blame::kRun) return proto::Failure::KIND_DAMAGED_RUN;
+  if (blame == TaskFailure::Blame::kMachine) return proto::Failure::KIND_MACHINE;
+  if (blame == TaskFailure::Blame::kMemory) return proto::Failure::KIND_MEMORY;
   return proto::Failure::KIND_ATTEMPT;
 }
 

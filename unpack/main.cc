@@ -128,7 +128,7 @@ int main(int argc, char** argv) {
     return 0;
   } catch (const TaskFailure& failure) {
     const bool fails_job = failure.blame == TaskFailure::Blame::kJob;
-    SendFrame(fails_job ? UnpackerFrame::kJobFailed : UnpackerFrame::kAttemptFailed,
+    SendFrame(fails_job ? UnpackerFrame::kJobFailed : UnpackerFrame::kMachineFailed,
               failure.message);
     return 1;
   }

@@ -14,7 +14,7 @@
 namespace millrace {
 
 // The text of one stored file: unpacked, decoded, and for an archive, one member after another.
-// Fails the job if the file is damaged, or is not as pinned.
+// Fails the job if the file is damaged, and the attempt if it is not as pinned.
 class InputFile {
  public:
   static constexpr size_t kHeadBytes = 64 << 10;

@@ -17,7 +17,7 @@ class LineChunks {
  public:
   static constexpr uint64_t kToTheEnd = UINT64_MAX / 2;
 
-  // `format` must outlive this. A line longer than `max_line_bytes` fails the job.
+  // `format` must outlive this. A line longer than `max_line_bytes` fails the attempt.
   LineChunks(const mr::InputFormat& format, size_t max_line_bytes);
 
   // Begins on the lines that start in [begin, end). `file` must last while they are read.

@@ -15,9 +15,9 @@ StoredFile::StoredFile(InputPiece pinned) : pinned_(std::move(pinned)) {
   // Without O_NONBLOCK, a pipe put in the file's place would hang the open.
   fd_.Reset(open(pinned_.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!fd_ && errno == ENOENT) {
-    FailJob("the input " + pinned_.path +
-            " has vanished, or this worker cannot see it; every worker needs the input at the "
-            "same path until the job ends");
+    FailMachine("the input " + pinned_.path +
+                " has vanished, or this worker cannot see it; every worker needs the input at the "
+                "same path until the job ends");
   }
   if (!fd_) FailFileAccess("open", pinned_.path);
   CheckUnchanged();
@@ -42,8 +42,8 @@ void StoredFile::CheckUnchanged() const {
 }
 
 void StoredFile::FailChanged() const {
-  FailJob("the input " + pinned_.path +
-          " changed after the job was submitted; submit again once nothing writes to it");
+  FailMachine("the input " + pinned_.path +
+              " changed after the job was submitted; submit again once nothing writes to it");
 }
 
 }  // namespace millrace

@@ -18,7 +18,7 @@ struct InputPiece {
   std::string input = {};  // The name of the job's input that it belongs to.
 };
 
-// The bytes of an input file as they are stored. Fails the job if the file is not as pinned.
+// The bytes of an input file as they are stored. Fails the attempt if the file is not as pinned.
 class StoredFile final : public ByteSource {
  public:
   explicit StoredFile(InputPiece pinned);

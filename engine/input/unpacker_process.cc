@@ -63,7 +63,7 @@ bool UnpackerProcess::HasBytes() {
     if (frame_.kind == UnpackerFrame::kBytes && frame_.size != 0) return true;
     std::string text = ReceiveText();
     if (frame_.kind == UnpackerFrame::kJobFailed) FailJob(text);
-    if (frame_.kind == UnpackerFrame::kAttemptFailed) Fail({.message = text});
+    if (frame_.kind == UnpackerFrame::kMachineFailed) FailMachine(text);
     if (frame_.kind == UnpackerFrame::kWarning) warnings_.push_back(std::move(text));
     Receive(&frame_, sizeof frame_);
   }

@@ -14,12 +14,12 @@ namespace millrace {
 
 struct UnpackerFrame {
   enum Kind : uint32_t {
-    kFile = 1,       // The name of the file whose bytes follow. An archive has any number.
-    kBytes = 2,      // Unpacked and decoded.
-    kWarning = 3,    // For the user.
-    kEnd = 4,        // Everything has been sent. The other two endings hold a message.
-    kJobFailed = 5,  // No retry can help.
-    kAttemptFailed = 6,
+    kFile = 1,           // The name of the file whose bytes follow. An archive has any number.
+    kBytes = 2,          // Unpacked and decoded.
+    kWarning = 3,        // For the user.
+    kEnd = 4,            // Everything has been sent. The other two endings hold a message.
+    kJobFailed = 5,      // No retry can help.
+    kMachineFailed = 6,  // The file could not be read, or is not as pinned.
   };
 
   Kind kind;

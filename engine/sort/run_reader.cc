@@ -115,7 +115,7 @@ void RunReader::Read(size_t size) {
 
 void RunReader::FailDamaged(std::string_view how) const {
   const bool own = stored_->map == StoredRun::kOwn;
-  Fail({own ? TaskFailure::Blame::kAttempt : TaskFailure::Blame::kRun,
+  Fail({own ? TaskFailure::Blame::kMachine : TaskFailure::Blame::kRun,
         "the run at byte " + std::to_string(stored_->run.offset) + " of " + stored_->path +
             " is damaged: " + std::string(how),
         own ? 0 : stored_->map});

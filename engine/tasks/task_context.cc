@@ -208,4 +208,8 @@ void TaskContext::Warn(std::string_view text) {
 
 void TaskContext::Fail(std::string_view why) { FailJob(Abridge(why, kMaxFailureBytes)); }
 
+void TaskContext::FailFileAccess(std::string_view action, std::string_view path) {
+  millrace::FailFileAccess(action, path);
+}
+
 }  // namespace millrace

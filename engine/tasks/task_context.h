@@ -51,6 +51,7 @@ class TaskContext final : public mr::internal::TaskPort {
   void SetStatus(std::string_view status) override;
   void Warn(std::string_view text) override;
   [[noreturn]] void Fail(std::string_view why) override;
+  [[noreturn]] void FailFileAccess(std::string_view action, std::string_view path) override;
 
  private:
   void Declare(std::vector<std::string> surveyed);

@@ -1,12 +1,10 @@
 #include "jobs/tables/spooled_rows.h"
 
-#include <cerrno>
-#include <system_error>
-
 namespace millrace::tables {
 
 SpooledRows::SpooledRows(const mr::Task& task)
-    : memory_bytes_(static_cast<size_t>(std::min<int64_t>(task.info().memory_bytes / 4, 4 << 20))),
+    : task_(task),
+      memory_bytes_(static_cast<size_t>(std::min<int64_t>(task.info().memory_bytes / 4, 4 << 20))),
       path_(task.info().scratch_dir + "/rows-of-one-key"),
       file_(nullptr, std::fclose) {}
 
@@ -31,7 +29,7 @@ std::string_view SpooledRows::ReadBlock(bool is_first) {
 }
 
 void SpooledRows::Check(bool succeeded) const {
-  if (!succeeded) throw std::system_error(errno, std::generic_category(), "cannot use " + path_);
+  if (!succeeded) task_.FailFileAccess("use", path_);
 }
 
 }  // namespace millrace::tables

@@ -40,6 +40,7 @@ class SpooledRows {
   std::string_view ReadBlock(bool is_first);
   void Check(bool succeeded) const;
 
+  const mr::Task task_;
   const size_t memory_bytes_;
   const std::string path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;

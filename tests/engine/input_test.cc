@@ -171,7 +171,7 @@ TEST_F(InputTest, RefusesALinePastTheLimit) {
               HasSubstr("/in: the line at byte 2 is longer than the limit of 1 MiB"));
 }
 
-TEST_F(InputTest, AFileThatIsNotAsPinnedFailsTheJob) {
+TEST_F(InputTest, AFileThatIsNotAsPinnedIsNamed) {
   const InputPiece file = Write("in", "a\n");
   Write("in", "a\nb\n");
   EXPECT_THAT(FailureOf([&] { Read(file); }).message, HasSubstr(file.path + " changed"));

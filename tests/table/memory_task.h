@@ -57,6 +57,7 @@ class MemoryTask final : public mr::internal::TaskPort, public mr::internal::Lin
     transcript_.error = why;
     throw Failed();
   }
+  [[noreturn]] void FailFileAccess(std::string_view, std::string_view path) override { Fail(path); }
 
   std::string_view Head() override { return head_; }
   uint64_t LineNumber() override { return static_cast<uint64_t>(next_end_ - ends_.data()); }

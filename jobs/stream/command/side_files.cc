@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
-#include <system_error>
+#include <stdexcept>
 
 #include "common/system/fd.h"
 
@@ -27,12 +27,12 @@ class BadArchive : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-void Check(bool done, const Path& path) {
+void Check(const mr::Task& task, bool done, const Path& path) {
   if (done) return;
   if (errno == ENOTDIR || errno == ELOOP) {
     throw BadArchive("'" + path.native() + "' lies behind a link or a file");
   }
-  throw std::system_error(errno, std::generic_category(), "cannot make " + path.native());
+  task.FailFileAccess("make", path.native());
 }
 
 // An entry of a folder that was reached through no link.
@@ -42,16 +42,16 @@ struct Place {
 };
 
 // Makes the folders on the way.
-Place Reach(int root, const Path& path) {
+Place Reach(const mr::Task& task, int root, const Path& path) {
   Place place = {UniqueFd(openat(root, ".", O_PATH | O_CLOEXEC)), "."};
   for (const Path& step : path) {
     if (step == "/" || step == "..") throw BadArchive("'" + path.native() + "' lies outside it");
     if (step.empty() || step == ".") continue;
     const int parent = place.folder.get();
     const char* name = place.name.c_str();
-    Check(mkdirat(parent, name, kMode) == 0 || errno == EEXIST, path);
+    Check(task, mkdirat(parent, name, kMode) == 0 || errno == EEXIST, path);
     const int folder = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    Check(folder >= 0, path);
+    Check(task, folder >= 0, path);
     place = {UniqueFd(folder), step};
   }
   return place;
@@ -80,9 +80,9 @@ class Unpacker {
     archive_read_support_format_zip(reader());
     archive_read_support_filter_gzip(reader());
     if (archive_read_open_filename(reader(), file.c_str(), kBlockBytes) != ARCHIVE_OK) Damaged();
-    Check(mkdir(folder.c_str(), kMode) == 0, folder);
+    Check(task_, mkdir(folder.c_str(), kMode) == 0, folder);
     root_.Reset(open(folder.c_str(), O_PATH | O_CLOEXEC));
-    Check(bool(root_), folder);
+    Check(task_, bool(root_), folder);
   }
 
   void Run() {
@@ -105,21 +105,21 @@ class Unpacker {
   // Links may point anywhere, as those of a virtual environment do, since none is followed here.
   void Unpack(archive_entry* entry) {
     const Path path = archive_entry_pathname(entry);
-    const Place place = Reach(root_.get(), path);
+    const Place place = Reach(task_, root_.get(), path);
     const int folder = place.folder.get();
     const char* name = place.name.c_str();
     if (archive_entry_filetype(entry) == AE_IFDIR) {
-      return Check(mkdirat(folder, name, kMode) == 0 || errno == EEXIST, path);
+      return Check(task_, mkdirat(folder, name, kMode) == 0 || errno == EEXIST, path);
     }
     unlinkat(folder, name, 0);  // Of two entries with one name, the last counts.
     if (const char* original = archive_entry_hardlink(entry)) {
-      const Place from = Reach(root_.get(), original);
-      Check(linkat(from.folder.get(), from.name.c_str(), folder, name, 0) == 0, path);
+      const Place from = Reach(task_, root_.get(), original);
+      Check(task_, linkat(from.folder.get(), from.name.c_str(), folder, name, 0) == 0, path);
     } else if (const char* target = archive_entry_symlink(entry)) {
-      Check(symlinkat(target, folder, name) == 0, path);
+      Check(task_, symlinkat(target, folder, name) == 0, path);
     } else if (archive_entry_filetype(entry) == AE_IFREG) {
       const UniqueFd file(openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kMode));
-      Check(bool(file), path);
+      Check(task_, bool(file), path);
       CopyContent(file.get(), path);
       // Python trusts its compiled files only if their sources keep their times.
       const timespec times[] = {{0, UTIME_OMIT}, {archive_entry_mtime(entry), 0}};
@@ -132,7 +132,7 @@ class Unpacker {
   void CopyContent(int file, const Path& path) {
     while (const la_ssize_t size = archive_read_data(reader(), block_.data(), block_.size())) {
       if (size < 0) Damaged();
-      Check(WriteAll(file, {block_.data(), static_cast<size_t>(size)}), path);
+      Check(task_, WriteAll(file, {block_.data(), static_cast<size_t>(size)}), path);
       task_.Progress();
     }
   }
@@ -150,8 +150,9 @@ class Unpacker {
 void LayOutSideFiles(const Properties& properties, mr::Task& task) {
   const std::string prefix(kArgumentPrefix);
   for (const auto& [file, path] : properties.Under(prefix + "move.")) {
-    const Place place = Reach(AT_FDCWD, path);
-    Check(renameat(AT_FDCWD, file.c_str(), place.folder.get(), place.name.c_str()) == 0, path);
+    const Place place = Reach(task, AT_FDCWD, path);
+    Check(task, renameat(AT_FDCWD, file.c_str(), place.folder.get(), place.name.c_str()) == 0,
+          path);
   }
   for (const auto& [file, folder] : properties.Under(prefix + "unpack.")) {
     try {

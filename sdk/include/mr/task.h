@@ -50,6 +50,12 @@ class Task {
     port_->Fail(why);
     __builtin_unreachable();
   }
+  // For a call on a file that has just failed and set errno. Ends this attempt with "cannot ACTION
+  // PATH: REASON", and tells the master that the fault may be this machine's.
+  [[noreturn]] void FailFileAccess(std::string_view action, std::string_view path) const {
+    port_->FailFileAccess(action, path);
+    __builtin_unreachable();
+  }
 
  private:
   internal::TaskPort* port_;

@@ -33,6 +33,7 @@ class TaskPort {
   virtual void SetStatus(std::string_view status) = 0;
   virtual void Warn(std::string_view text) = 0;
   [[noreturn]] virtual void Fail(std::string_view why) = 0;
+  [[noreturn]] virtual void FailFileAccess(std::string_view action, std::string_view path) = 0;
 
  protected:
   ~TaskPort() = default;

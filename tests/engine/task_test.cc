@@ -1,0 +1,80 @@
+// What a task reports to its worker.
+#include <gmock/gmock.h>
+#include <mr/job.h>
+
+#include <fstream>
+
+#include "common/limits.h"
+#include "engine/run_task.h"
+#include "tests/engine/scratch.h"
+
+namespace millrace {
+namespace {
+
+using WordJob = mr::Job<std::string_view, int64_t>;
+
+void MapWords(WordJob& job) {
+  job.Map([](std::string_view line, auto& out) {
+    for (const std::string_view word : mr::Words(line)) out.Emit(word, 1);
+  });
+}
+
+class TaskTest : public ScratchTest {
+ protected:
+  proto::Task MapTask(const std::string& text) const {
+    const InputPiece file = Write("in", text);
+    proto::Task task;
+    task.set_protocol(kTaskProtocol);
+    task.set_reducers(3);
+    task.set_memory_bytes(512 * kMiB);
+    task.set_scratch_dir(folder_);
+    task.mutable_map()->set_runs_path(folder_ + "/map-runs");
+    proto::Piece& piece = *task.mutable_map()->add_pieces();
+    piece.set_path(file.path);
+    piece.set_length(file.length);
+    piece.set_file_bytes(file.file_bytes);
+    piece.set_modified_ns(file.modified_ns);
+    return task;
+  }
+
+  template <class K, class V>
+  static proto::Report ReportOf(void (*define)(mr::Job<K, V>&), const proto::Task& task) {
+    Progress progress;
+    return RunTask(task, mr::internal::Erase(define), progress);
+  }
+};
+
+TEST_F(TaskTest, AFileThatCannotBeUsedIsBlamedOnTheMachine) {
+  proto::Task task = MapTask("a\n");
+  const auto kind = [&] { return ReportOf(MapWords, task).failure().kind(); };
+  Write("in", "longer\n");
+  EXPECT_EQ(kind(), proto::Failure::KIND_MACHINE);
+  std::filesystem::remove(folder_ + "/in");
+  EXPECT_EQ(kind(), proto::Failure::KIND_MACHINE);
+  task = MapTask("a\n");
+  task.mutable_map()->set_runs_path(folder_ + "/absent/runs");
+  EXPECT_EQ(kind(), proto::Failure::KIND_MACHINE);
+}
+
+TEST_F(TaskTest, JobCodeCanBlameTheMachineForAFileOfItsOwn) {
+  const auto spool = +[](WordJob& job) {
+    job.Map([](std::string_view, auto& out) {
+      errno = EIO;
+      out.task().FailFileAccess("write", "spool");
+    });
+  };
+  const proto::Failure failure = ReportOf(spool, MapTask("a\n")).failure();
+  EXPECT_EQ(failure.kind(), proto::Failure::KIND_MACHINE);
+  EXPECT_EQ(failure.message(), "cannot write spool: Input/output error");
+}
+
+TEST_F(TaskTest, ALongLineIsBlamedOnMemoryOnlyIfMoreWouldRaiseTheLimit) {
+  proto::Task task = MapTask(std::string(kMaxRecordBytes + 1, 'x'));
+  task.set_memory_bytes(4 * kMaxRecordBytes - 4);
+  EXPECT_EQ(ReportOf(MapWords, task).failure().kind(), proto::Failure::KIND_MEMORY);
+  task.set_memory_bytes(4 * kMaxRecordBytes);
+  EXPECT_EQ(ReportOf(MapWords, task).failure().kind(), proto::Failure::KIND_JOB);
+}
+
+}  // namespace
+}  // namespace millrace
