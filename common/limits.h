@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace millrace {
 
@@ -30,6 +31,16 @@ inline constexpr size_t kMaxCounters = 1'000;
 inline constexpr size_t kMaxCounterNameBytes = 256;
 inline constexpr size_t kMaxWarnings = 100;
 inline constexpr size_t kMaxBadRecordsShown = 10;
+
+// The engine keeps these counters itself, and they do not count against kMaxCounters.
+inline constexpr std::string_view kEngineCounters[] = {"bad_records", "map_input_records",
+                                                       "output_records"};
+// `counters` is a map by name.
+bool HasTooManyCounters(const auto& counters) {
+  size_t allowed = kMaxCounters;
+  for (const std::string_view name : kEngineCounters) allowed += counters.count(name);
+  return counters.size() > allowed;
+}
 
 inline bool FitsCounter(__int128 total) { return total >= INT64_MIN && total <= INT64_MAX; }
 // The message for one that does not fit.

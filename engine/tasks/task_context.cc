@@ -22,7 +22,7 @@ void CheckCounters(const mr::internal::Definition& job, std::string_view name) {
     FailJob("the counter " + Abridge(name, 60) + " has too long a name: want at most " +
             std::to_string(kMaxCounterNameBytes) + " bytes");
   }
-  if (job.counters.size() > kMaxCounters) {
+  if (HasTooManyCounters(job.counters)) {
     FailJob("the job has more than " + std::to_string(kMaxCounters) + " counters, such as " +
             std::string(name) + "; count by emitting records instead");
   }

@@ -46,7 +46,7 @@ bool Tally::WantsBadRecords(uint32_t map) const {
 }
 
 absl::Status Tally::CheckLimits(uint64_t max_bad_records) const {
-  if (totals_.size() > kMaxCounters) {
+  if (HasTooManyCounters(totals_)) {
     return absl::ResourceExhaustedError(fmt::format(
         "the job has more than {} counters; do not name counters after the data", kMaxCounters));
   }
@@ -72,7 +72,7 @@ absl::Status Tally::CheckTotalsFit() const {
 
 void Tally::Report(proto::JobStatus& status) const {
   for (const auto& [name, total] : totals_) {
-    if (std::cmp_equal(status.counters_size(), kMaxCounters)) break;
+    if (std::cmp_equal(status.counters_size(), kMaxCounters + std::size(kEngineCounters))) break;
     proto::Counter& counter = *status.add_counters();
     counter.set_name(name);
     counter.set_value(

@@ -43,10 +43,12 @@ def test_reducers(cluster):
 
 
 def test_counters_of_an_attempt_and_of_a_job(cluster):
-    counters = Trouble(cluster).start(count="map-*", counters=200).succeed().counters
-    assert sum(name.startswith("map-") for name in counters) == 800
-    for each in (400, 2000):
-        assert "1000 counters" in Trouble(cluster).start(count="map-*", counters=each).fail()
+    counters = Trouble(cluster).start(count="map-*", counters=250).succeed().counters
+    assert sum(name.startswith("map-") for name in counters) == 1000
+    assert len(Trouble(cluster).start(count="map-0.*", counters=1000).succeed().counters) == 1003
+    for maps, each in ((7, 143), (1, 1001)):
+        said = Trouble(cluster, maps).start(count="map-*", counters=each).fail()
+        assert "1000 counters" in said
 
 
 def test_an_attempts_log_keeps_its_two_ends(cluster):
