@@ -143,7 +143,8 @@ Batch Merge::Next() {
 }
 
 std::vector<StoredRun> NarrowToOnePass(std::vector<StoredRun> runs, const KeyOrder& order,
-                                       size_t memory_bytes, const std::string& scratch_dir) {
+                                       size_t memory_bytes, const std::string& scratch_dir,
+                                       uint64_t& spilled_bytes) {
   const std::string prefix = scratch_dir + "/merged-";
   std::ranges::stable_sort(runs, {}, &StoredRun::map);
   for (int pass = 0; runs.size() > 2; ++pass) {
@@ -169,6 +170,7 @@ std::vector<StoredRun> NarrowToOnePass(std::vector<StoredRun> runs, const KeyOrd
     Merge merge(inputs, order);
     writer.Append(0, merge);
     writer.Flush();
+    spilled_bytes += writer.file_bytes();
     for (const Run& run : writer.runs()) runs.push_back({writer.path(), run});
     for (const StoredRun& input : inputs) {
       if (input.path.starts_with(prefix)) unlink(input.path.c_str());

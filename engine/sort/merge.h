@@ -56,8 +56,9 @@ class Merge final : public RecordStream {
 
 // Merges the shortest runs into files in `scratch_dir` until a Merge of those left fits in
 // `memory_bytes`, and returns those. Their order does not depend on which map's runs came first, so
-// neither do the last digits of a floating-point sum.
+// neither do the last digits of a floating-point sum. Adds what it writes to `spilled_bytes`.
 std::vector<StoredRun> NarrowToOnePass(std::vector<StoredRun> runs, const KeyOrder& order,
-                                       size_t memory_bytes, const std::string& scratch_dir);
+                                       size_t memory_bytes, const std::string& scratch_dir,
+                                       uint64_t& spilled_bytes);
 
 }  // namespace millrace

@@ -31,6 +31,7 @@ class RunWriter {
 
   const std::string& path() const { return path_; }
   const std::vector<Run>& runs() const { return runs_; }
+  uint64_t file_bytes() const { return file_bytes_; }
   uint64_t digest() const { return digest_; }
 
  private:

@@ -167,7 +167,9 @@ void MergeIntoOneRun(TaskContext& context, std::vector<StoredRun> runs, uint32_t
   }
   const KeyOrder order(job);
   const std::string& scratch = context.task().scratch_dir();
-  Merge merge(NarrowToOnePass(std::move(runs), order, context.buffer_bytes(), scratch), order);
+  Merge merge(NarrowToOnePass(std::move(runs), order, context.buffer_bytes(), scratch,
+                              context.spilled_bytes()),
+              order);
   Reduction reduced(merge, job, Reduction::Side::kMap);
   writer.Append(partition, reduced);
 }
@@ -189,6 +191,7 @@ void MergeSpills(TaskContext& context, const RunWriter& spills) {
     MergeIntoOneRun(context, std::move(runs), partition, merged);
   }
   merged.Flush();
+  context.spilled_bytes() += merged.file_bytes();
   if (std::rename(merged.path().c_str(), spills.path().c_str()) != 0) {
     FailFileAccess("replace", spills.path());
   }
@@ -207,6 +210,7 @@ void RunMap(TaskContext& context) {
     RunWriter spills(context.task().map().runs_path());
     MapToRuns(context, spills);
     spills.Flush();
+    context.spilled_bytes() += spills.file_bytes();
     MergeSpills(context, spills);
   }
   CrashPoint("map-before-report");

@@ -45,7 +45,8 @@ void MergeAndReduce(TaskContext& context, std::vector<StoredRun> runs, double do
   const KeyOrder order(context.job());
   // The part files have the other quarter.
   const size_t merge_bytes = context.buffer_bytes() / 4 * 3;
-  Merge merge(NarrowToOnePass(std::move(runs), order, merge_bytes, context.task().scratch_dir()),
+  Merge merge(NarrowToOnePass(std::move(runs), order, merge_bytes, context.task().scratch_dir(),
+                              context.spilled_bytes()),
               order);
   MergeWithProgress merged(merge, context.progress(), done);
   ReduceSorted(context, merged);
@@ -78,6 +79,7 @@ void CombineSortAndReduce(TaskContext& context, std::vector<StoredRun> runs) {
     sorter.Finish();
   }
   spills.Flush();
+  context.spilled_bytes() += spills.file_bytes();
   std::vector<StoredRun> sorted;
   for (const Run& run : spills.runs()) sorted.push_back({spills.path(), run});
   MergeAndReduce(context, std::move(sorted), kCombiningFraction);

@@ -184,6 +184,7 @@ proto::Result TaskContext::TakeResult() {
   } else {
     result_.clear_warnings();
   }
+  result_.set_spilled_bytes(spilled_bytes_);
   return std::move(result_);
 }
 

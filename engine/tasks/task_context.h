@@ -25,6 +25,8 @@ class TaskContext final : public mr::internal::TaskPort {
   const mr::internal::Definition& job() const { return job_; }
   Progress& progress() { return progress_; }
   proto::Result& result() { return result_; }
+  // Whoever writes runs adds their size to this.
+  uint64_t& spilled_bytes() { return spilled_bytes_; }
 
   size_t max_record_bytes() const;
   // What the engine may use for its sort buffers, hash tables and merges together.
@@ -63,6 +65,7 @@ class TaskContext final : public mr::internal::TaskPort {
   mr::TaskInfo info_;
   std::vector<mr::Piece> split_;
   std::set<std::string, std::less<>> warnings_;
+  uint64_t spilled_bytes_ = 0;
   proto::Result result_;
 };
 

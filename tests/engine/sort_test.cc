@@ -34,9 +34,9 @@ class SortTest : public ScratchTest {
     return runs;
   }
 
-  Pairs Merged(const std::vector<StoredRun>& runs, size_t memory_bytes = 1 << 30) const {
+  Pairs Merged(const std::vector<StoredRun>& runs, size_t memory_bytes = 1 << 30) {
     const KeyOrder order(job_);
-    Merge merge(NarrowToOnePass(runs, order, memory_bytes, folder_), order);
+    Merge merge(NarrowToOnePass(runs, order, memory_bytes, folder_, spilled_bytes_), order);
     Pairs pairs;
     for (Batch batch; !(batch = merge.Next()).empty();) {
       for (const char* at : batch) pairs.emplace_back(ReadRecord(at).key, ReadRecord(at).value);
@@ -46,6 +46,7 @@ class SortTest : public ScratchTest {
 
   Definition job_;
   uint64_t digest_ = 0;
+  uint64_t spilled_bytes_ = 0;
 };
 
 // Keys that tie, share long prefixes, are prefixes of each other, and hold the extreme bytes.
@@ -136,7 +137,9 @@ TEST_F(SortTest, RunsOfAFoldingJobMergeToOneSumForEachKey) {
     }
     const KeyOrder order(job_);
     const auto runs = Spill(pairs, 1, seed % 4 == 0 ? 1 << 24 : random() % 20'000)[0];
-    Merge merge(NarrowToOnePass(runs, order, seed % 3 == 0 ? 9000 : 1 << 30, folder_), order);
+    Merge merge(
+        NarrowToOnePass(runs, order, seed % 3 == 0 ? 9000 : 1 << 30, folder_, spilled_bytes_),
+        order);
     Reduction folded(merge, job_, Reduction::Side::kReduce);
     std::vector<std::pair<std::string, uint32_t>> got;
     for (Batch batch; !(batch = folded.Next()).empty();) {

@@ -19,6 +19,13 @@ void MapWords(WordJob& job) {
   });
 }
 
+proto::Task WithBuffer(proto::Task task, size_t bytes) {
+  proto::Param& param = *task.mutable_settings()->add_params();
+  param.set_name("millrace.buffer.bytes");
+  param.set_value(std::to_string(bytes));
+  return task;
+}
+
 class TaskTest : public ScratchTest {
  protected:
   proto::Task MapTask(const std::string& text) const {
@@ -74,6 +81,28 @@ TEST_F(TaskTest, ALongLineIsBlamedOnMemoryOnlyIfMoreWouldRaiseTheLimit) {
   EXPECT_EQ(ReportOf(MapWords, task).failure().kind(), proto::Failure::KIND_MEMORY);
   task.set_memory_bytes(4 * kMaxRecordBytes);
   EXPECT_EQ(ReportOf(MapWords, task).failure().kind(), proto::Failure::KIND_JOB);
+}
+
+TEST_F(TaskTest, SpilledBytesCountEveryRunThatIsWritten) {
+  constexpr uint64_t kHeader = 12, kRecord = 2 + 1 + 8;
+  proto::Task task = MapTask("a b c d e f g h i j k l m\n");
+  task.set_reducers(1);
+  EXPECT_EQ(ReportOf(MapWords, task).result().spilled_bytes(), kHeader + 13 * kRecord);
+
+  // With no buffer each record is a run, and a merge takes two runs at a time.
+  task = WithBuffer(MapTask("a b c\n"), 0);
+  task.set_reducers(1);
+  const proto::Result mapped = ReportOf(MapWords, task).result();
+  EXPECT_EQ(mapped.spilled_bytes(), 3 * (kHeader + kRecord));
+
+  const std::string path = task.map().runs_path();
+  task.set_output_dir(folder_ + "/out");
+  for (const proto::Run& run : mapped.runs()) {
+    proto::ReduceWork::Source& source = *task.mutable_reduce()->add_sources();
+    source.set_path(path);
+    *source.mutable_run() = run;
+  }
+  EXPECT_EQ(ReportOf(MapWords, task).result().spilled_bytes(), kHeader + 2 * kRecord);
 }
 
 }  // namespace
