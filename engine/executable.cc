@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
+#include <utility>
 
 #include "common/frame.h"
 #include "common/system/fd.h"
@@ -15,18 +16,39 @@ namespace millrace {
 namespace {
 
 constexpr std::chrono::milliseconds kProgressPeriod(100);
+constexpr int kPeriodsBetweenCounters = 10;
 
 bool Send(int fd, const proto::Report& report) {
   return WriteAll(fd, Frame(report.SerializeAsString()));
 }
 
+void AddCountersIfChanged(const Progress& progress, std::map<std::string, int64_t>& sent,
+                          proto::Report& report) {
+  if (std::exchange(sent, progress.counters()) == sent) return;
+  for (const auto& [name, value] : sent) {
+    proto::Counter& counter = *report.mutable_progress()->add_counters();
+    counter.set_name(name);
+    counter.set_value(value);
+  }
+}
+
+// A report is a sign of life, so none is sent for a task that has not moved. A counter's last
+// change is still reported if the task then falls silent, up to a second later.
 void SendProgressUntil(const std::stop_token& stop, int fd, const Progress& progress) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any stopping;
+  std::map<std::string, int64_t> sent_counters;
+  bool moved_since_counters = false;
+  int periods = 0;
   while (!stopping.wait_for(lock, stop, kProgressPeriod, [&] { return stop.stop_requested(); })) {
-    if (!mr::internal::pulse.exchange(false, std::memory_order_relaxed)) continue;
+    const bool moved = mr::internal::pulse.exchange(false, std::memory_order_relaxed);
+    moved_since_counters |= moved;
     proto::Report report;
+    if (++periods % kPeriodsBetweenCounters == 0 && std::exchange(moved_since_counters, false)) {
+      AddCountersIfChanged(progress, sent_counters, report);
+    }
+    if (!moved && !report.has_progress()) continue;
     report.mutable_progress()->set_fraction(progress.fraction());
     report.mutable_progress()->set_status(progress.status());
     if (!Send(fd, report)) return;

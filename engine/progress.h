@@ -1,9 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <string>
 #include <string_view>
+
+#include "mr/internal/definition.h"
 
 namespace millrace {
 
@@ -22,10 +25,27 @@ class Progress {
     status_ = status;
   }
 
+  std::map<std::string, int64_t> counters() const {
+    const std::lock_guard lock(mutex_);
+    std::map<std::string, int64_t> values;
+    for (const auto& [name, counter] : counters_) values.emplace(name, counter->value());
+    return values;
+  }
+  // Both must last until ForgetCounters.
+  void WatchCounter(std::string_view name, const mr::internal::CounterValue& counter) {
+    const std::lock_guard lock(mutex_);
+    counters_.emplace(name, &counter);
+  }
+  void ForgetCounters() {
+    const std::lock_guard lock(mutex_);
+    counters_.clear();
+  }
+
  private:
   std::atomic<double> fraction_ = 0;
   mutable std::mutex mutex_;
   std::string status_;
+  std::map<std::string_view, const mr::internal::CounterValue*> counters_;
 };
 
 }  // namespace millrace

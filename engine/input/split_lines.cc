@@ -23,6 +23,7 @@ SplitLines::SplitLines(std::vector<InputPiece> pieces, Reading reading, Progress
 
 bool SplitLines::Refill() {
   has_line_ = false;
+  if (listener_.on_lines_read) listener_.on_lines_read(lines_read());
   while (!in_piece_ || !NextChunk()) {
     EndPiece();
     if (next_piece_ == pieces_.size()) return false;

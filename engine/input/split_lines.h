@@ -29,11 +29,13 @@ struct Reading {
 // first piece, except in a sample, where each piece gives the chunks that are stored there.
 class SplitLines final : public mr::internal::LinePort {
  public:
-  // Either may be left empty.
+  // Any may be left empty.
   struct Listener {
     std::function<void(SplitLines&, std::string_view why)> on_reject = {};
     // Called once the piece's last line has been dealt with.
     std::function<void(const InputPiece&, const InputFile&)> on_piece_end = {};
+    // Called between chunks, with how many lines have been read.
+    std::function<void(int64_t)> on_lines_read = {};
   };
 
   SplitLines(std::vector<InputPiece> pieces, Reading reading, Progress& progress,

@@ -80,13 +80,14 @@ void MapInto(TaskContext& context, Collector& collector) {
       for (const std::string& warning : file.Warnings()) context.Warn(warning);
       context.ReportFileChecks(piece);
     };
+    const auto count_lines = [&](int64_t count) { context.Report("map_input_records", count); };
     SplitLines lines(context.Pieces(), context.MakeReading(), context.progress(),
-                     {on_reject, on_piece_end});
+                     {on_reject, on_piece_end, count_lines});
     const RecordBlame blame(lines);
     context.job().map(context, lines, collector);
     lines.EndPiece();
     context.ReportJobChecks();
-    context.Report("map_input_records", lines.lines_read());
+    count_lines(lines.lines_read());
   }
   context.Report("bad_records", static_cast<int64_t>(bad_records));
   collector.Finish();

@@ -66,6 +66,8 @@ TaskContext::TaskContext(const proto::Task& task, const mr::internal::Define& de
         {piece.path, static_cast<int64_t>(piece.offset), static_cast<int64_t>(piece.length)});
   }
   Declare({task.surveys().begin(), task.surveys().end()});
+  if (!is_counted()) return;
+  for (const auto& [name, value] : job_.counters) progress_.WatchCounter(name, value);
 }
 
 void TaskContext::Declare(std::vector<std::string> surveyed) {
@@ -174,12 +176,12 @@ void TaskContext::ReportJobChecks() {
 }
 
 proto::Result TaskContext::TakeResult() {
-  if (task_.has_map() || task_.has_reduce()) {
+  if (is_counted()) {
     for (const auto& [name, value] : job_.counters) {
-      if (!FitsCounter(value)) FailJob(CounterOverflow(name));
+      if (!value.fits()) FailJob(CounterOverflow(name));
       proto::Counter* counter = result_.add_counters();
       counter->set_name(name);
-      counter->set_value(static_cast<int64_t>(value));
+      counter->set_value(value.value());
     }
   } else {
     result_.clear_warnings();
@@ -193,6 +195,7 @@ mr::internal::CounterValue* TaskContext::CounterNamed(std::string_view name) {
   if (found == job_.counters.end()) {
     found = job_.counters.emplace(name, 0).first;
     CheckCounters(job_, name);
+    if (is_counted()) progress_.WatchCounter(found->first, found->second);
   }
   return &found->second;
 }

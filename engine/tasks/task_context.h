@@ -20,6 +20,8 @@ inline constexpr char kBufferBytesParam[] = "millrace.buffer.bytes";
 class TaskContext final : public mr::internal::TaskPort {
  public:
   TaskContext(const proto::Task& task, const mr::internal::Define& define, Progress& progress);
+  TaskContext(const TaskContext&) = delete;
+  ~TaskContext() { progress_.ForgetCounters(); }
 
   const proto::Task& task() const { return task_; }
   const mr::internal::Definition& job() const { return job_; }
@@ -40,7 +42,7 @@ class TaskContext final : public mr::internal::TaskPort {
   PartFiles MakePartFiles(std::string_view default_prefix) const;
   void FinishPartFiles(PartFiles& files);
   // For the engine's own counters, which job code cannot change.
-  void Report(const std::string& counter, int64_t value) { job_.counters[counter] = value; }
+  void Report(std::string_view counter, int64_t value) { CounterNamed(counter)->Set(value); }
   // Each moves what the mapper has noted into the result, for the master to judge. A check of a
   // file that was all in `piece` is judged at once, so a map reports few however many files it has.
   void ReportFileChecks(const InputPiece& piece);
@@ -56,6 +58,8 @@ class TaskContext final : public mr::internal::TaskPort {
   [[noreturn]] void FailFileAccess(std::string_view action, std::string_view path) override;
 
  private:
+  // Job code runs in other tasks too, but what it counts and warns of there is dropped.
+  bool is_counted() const { return task_.has_map() || task_.has_reduce(); }
   void Declare(std::vector<std::string> surveyed);
 
   const proto::Task& task_;

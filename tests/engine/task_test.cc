@@ -1,8 +1,11 @@
 // What a task reports to its worker.
 #include <gmock/gmock.h>
 #include <mr/job.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <fstream>
+#include <thread>
 
 #include "common/limits.h"
 #include "engine/run_task.h"
@@ -103,6 +106,37 @@ TEST_F(TaskTest, SpilledBytesCountEveryRunThatIsWritten) {
     *source.mutable_run() = run;
   }
   EXPECT_EQ(ReportOf(MapWords, task).result().spilled_bytes(), kHeader + 2 * kRecord);
+}
+
+TEST_F(TaskTest, CountersAreReportedWhileJobCodeWaits) {
+  static std::atomic<bool> was_seen;
+  was_seen = false;
+  const auto wait = +[](WordJob& job) {
+    job.MapTask([early = job.AddCounter("early")](mr::Task& task, mr::Lines&, auto&) {
+      early.Add(7);
+      task.CounterNamed("late").Add(-2);
+      for (int tries = 0; !was_seen && tries < 6000; ++tries, usleep(10'000)) task.Progress();
+    });
+  };
+  int ends[2];
+  ASSERT_EQ(pipe(ends), 0);
+  const UniqueFd reports(ends[0]);
+  const std::jthread executable([&, task = Write("task", MapTask("a\n").SerializeAsString())] {
+    const UniqueFd report_fd(ends[1]);
+    const std::string number = std::to_string(ends[1]);
+    const char* words[] = {"job", "--task", task.path.c_str(), "--report-fd", number.c_str()};
+    mr::Main(5, const_cast<char**>(words), wait);
+  });
+  for (uint32_t size = 0; ReadFully(reports.get(), reinterpret_cast<char*>(&size), 4) == 4;) {
+    std::string bytes(size, '\0');
+    proto::Report report;
+    ASSERT_EQ(ReadFully(reports.get(), bytes.data(), size), size);
+    ASSERT_TRUE(report.ParseFromString(bytes));
+    std::map<std::string, int64_t> counters;
+    for (const auto& each : report.progress().counters()) counters[each.name()] = each.value();
+    if (counters == decltype(counters){{"early", 7}, {"late", -2}}) was_seen = true;
+  }
+  EXPECT_TRUE(was_seen);
 }
 
 }  // namespace

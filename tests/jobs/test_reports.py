@@ -48,3 +48,18 @@ def test_an_input_that_vanishes_under_the_unpacker_is_blamed_on_the_machine(tmp_
     *_, last = reports(tmp_path, "wordcount", task)
     assert last.failure.kind == FAILURE.KIND_MACHINE
     assert b"has vanished" in last.failure.message
+
+
+def test_a_script_that_counts_and_then_sleeps_has_its_counters_reported(tmp_path):
+    source = tmp_path / "in"
+    source.write_text("a\nb\n")
+    (tmp_path / "mapper").write_text(
+        "cat; echo reporter:counter:g,n,5 >&2\n"
+        "for _ in $(seq 600); do [ -e seen ] && break; sleep 0.1; done\n"
+    )
+    task = map_task(tmp_path, source, [("millrace.stream.mapper", "sh mapper")])
+    for report in reports(tmp_path, "stream", task):
+        counters = {counter.name: counter.value for counter in report.progress.counters}
+        if counters == {b"g,n": 5, b"map_input_records": 2}:
+            (tmp_path / "seen").touch()
+    assert (tmp_path / "seen").exists()

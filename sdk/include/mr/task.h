@@ -21,7 +21,7 @@ class Counter {
  public:
   explicit Counter(internal::CounterValue* value) : value_(value) {}
   // A total that does not fit in 64 bits fails the job.
-  void Add(int64_t n = 1) const { *value_ += n; }
+  void Add(int64_t n = 1) const { value_->Add(n); }
 
  private:
   internal::CounterValue* value_;

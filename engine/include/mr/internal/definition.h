@@ -21,8 +21,33 @@ class RowFormat;
 
 namespace mr::internal {
 
-// Wide enough never to wrap. Only a total that ends outside 64 bits fails the job.
-using CounterValue = __int128;
+// A total that may leave 64 bits and come back. One thread changes it, and any may call value().
+class CounterValue {
+ public:
+  CounterValue(int64_t value = 0) : value_(value) {}
+
+  MR_INLINE void Add(int64_t n) {
+    int64_t sum;
+    if (__builtin_add_overflow(value_, n, &sum)) [[unlikely]] {
+      wraps_ += n < 0 ? -1 : 1;
+    }
+    __atomic_store_n(&value_, sum, __ATOMIC_RELAXED);  // As cheap as a plain store.
+  }
+  void Set(int64_t value) {
+    wraps_ = 0;
+    __atomic_store_n(&value_, value, __ATOMIC_RELAXED);
+  }
+
+  bool fits() const { return wraps_ == 0; }
+  // The total if it fits, or else its low 64 bits.
+  int64_t value() const { return __atomic_load_n(&value_, __ATOMIC_RELAXED); }
+
+  bool operator==(const CounterValue&) const = default;
+
+ private:
+  int64_t value_;
+  int64_t wraps_ = 0;
+};
 
 // The attempt that job code runs in.
 class TaskPort {
