@@ -30,6 +30,8 @@ Pages& Pages::operator=(Pages&& other) noexcept {
   return *this;
 }
 
+void Pages::Release() { madvise(mapping_, mapped_bytes_, MADV_DONTNEED); }
+
 Pages::~Pages() {
   if (mapping_ != nullptr) munmap(mapping_, mapped_bytes_);
 }

@@ -21,6 +21,8 @@ class Pages {
 
   char* data() const { return data_; }
   size_t size() const { return size_; }
+  // Gives the pages back. They read as zeros when they are next touched.
+  void Release();
 
  private:
   void* mapping_ = nullptr;

@@ -5,9 +5,11 @@
 namespace mr {
 
 void Writer::Write(std::string_view bytes) {
-  // In slices, so that a large write needs no buffer of its size.
-  constexpr size_t kSliceBytes = 64 << 10;
   port_->CountRecords(millrace::CountByte(bytes, '\n'));
+  Append(bytes);
+}
+
+void Writer::Append(std::string_view bytes) {
   while (!bytes.empty()) {
     const size_t size = std::min(bytes.size(), kSliceBytes);
     port_->Commit(std::copy_n(bytes.data(), size, port_->Reserve(size)));

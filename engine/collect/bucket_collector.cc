@@ -44,6 +44,11 @@ void BucketCollector::Finish() {
   }
 }
 
+void BucketCollector::Shrink(size_t /*size*/) {
+  Spill();
+  memory_ = Pages(memory_.size() / kShrinkFactor, Pages::Size::kSmall);
+}
+
 [[gnu::noinline]] void BucketCollector::AddToNewChunk(uint32_t bucket, std::string_view record) {
   Close(bucket);
   const size_t bytes = std::max(chunk_bytes_, record.size());

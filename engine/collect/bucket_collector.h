@@ -28,6 +28,7 @@ class BucketCollector final : public WindowCollector {
   };
 
   void Take(std::string_view records) override;
+  void Shrink(size_t size) override;
   void AddToNewChunk(uint32_t bucket, std::string_view record);
   void Close(uint32_t bucket);
   void Spill();

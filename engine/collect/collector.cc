@@ -1,6 +1,7 @@
 #include "engine/collect/collector.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/failure.h"
 
@@ -19,8 +20,12 @@ void Collector::Add(std::string_view key, std::string_view value) {
   Commit(to + value.copy(to, value.size()));
 }
 
-void Collector::CheckRecordSize(size_t size) const {
-  if (size <= max_record_bytes_ + kRecordAllowanceBytes) return;
+void Collector::Expect(size_t size) {
+  if (IsLarge(size) && !std::exchange(has_shrunk_, true)) Shrink(size);
+}
+
+void Collector::CheckRecordSize(size_t size) {
+  if (size <= max_record_bytes_ + kRecordAllowanceBytes) return Expect(size);
   FailTooLong("an emitted record of " + std::to_string(size) + " bytes", max_record_bytes_);
 }
 

@@ -17,13 +17,24 @@ class Collector : public mr::internal::EmitPort {
   virtual void Finish() = 0;
   // Takes a record from the engine itself.
   void Add(std::string_view key, std::string_view value);
+  // Says that a line or record of this size is on its way. A map may hold three copies of one, so
+  // the first that is large makes the collector shrink for good.
+  void Expect(size_t size);
 
  protected:
-  void CheckRecordSize(size_t size) const;
-  size_t max_record_bytes() const { return max_record_bytes_; }
+  // Fails the attempt if a record may not have this size, and else calls Expect.
+  void CheckRecordSize(size_t size);
+  bool IsLarge(size_t size) const { return size > max_record_bytes_ / 8; }
+  bool has_shrunk() const { return has_shrunk_; }
+
+  static constexpr size_t kShrinkFactor = 4;
+  // Passes on what it holds, and from then on takes that many times less memory. `size` is for the
+  // Expect of the next collector.
+  virtual void Shrink(size_t /*size*/) {}
 
  private:
   size_t max_record_bytes_;
+  bool has_shrunk_ = false;
 };
 
 // Looks at records a few at a time, while they are in the nearest cache, and keeps none in place.

@@ -32,6 +32,7 @@ class CutoffCollector final : public WindowCollector {
   };
 
   void Take(std::string_view records) override;
+  void Shrink(size_t size) override { next_.Expect(size); }
   KeyHead* CutoffOf(KeyHead head) const;
   bool InOneGroup(KeyHead a, KeyHead b) const { return (a ^ b) <= after_group_bits_; }
 

@@ -35,14 +35,29 @@ FoldingCollector::FoldingCollector(const Definition& job, size_t memory_bytes,
       job_(job),
       next_(next),
       slot_bytes_(SlotBytes(job.value_bytes)),
-      // The table gets 60% of the memory, the one it grows from 15%, and long keys the rest.
-      most_slots_(std::clamp(memory_bytes / 5 * 3 / slot_bytes_, kLeastSlots, kMostSlots)),
-      long_keys_(std::clamp<size_t>(memory_bytes / 4, kWindowBytes, kGiB), Pages::Size::kSmall),
+      memory_bytes_(memory_bytes),
       queue_(kMostInBatch * (sizeof(char*) + slot_bytes_), Pages::Size::kSmall) {
+  StartTable();
+  fold_port_ = this;
+}
+
+// The table gets 60% of the memory, the one it grows from 15%, and long keys the rest.
+void FoldingCollector::StartTable() {
+  most_slots_ = std::clamp(memory_bytes_ / 5 * 3 / slot_bytes_, kLeastSlots, kMostSlots);
+  long_keys_ =
+      Pages(std::clamp<size_t>(memory_bytes_ / 4, kWindowBytes, kGiB), Pages::Size::kSmall);
+  growths_left_ = 0;
   while (most_slots_ >> 2 * (growths_left_ + 1) >= kFirstSlots) ++growths_left_;
   Allocate();
   OpenQueue();
-  fold_port_ = this;
+}
+
+void FoldingCollector::Shrink(size_t size) {
+  FoldQueued();
+  Drain();
+  memory_bytes_ /= kShrinkFactor;
+  StartTable();
+  next_.Expect(size);
 }
 
 void FoldingCollector::Finish() {

@@ -22,6 +22,8 @@ class FoldingCollector final : public WindowCollector, private mr::internal::Fol
   // last byte of kLongKey.
   using Tag = mr::internal::KeyTag;
 
+  void StartTable();
+  void Shrink(size_t size) override;
   void EmptyQueue() override;
   void FoldQueued();
   void OpenQueue();
@@ -38,7 +40,8 @@ class FoldingCollector final : public WindowCollector, private mr::internal::Fol
   const Definition& job_;
   Collector& next_;
   const size_t slot_bytes_;
-  const size_t most_slots_;
+  size_t memory_bytes_;
+  size_t most_slots_ = 0;
   int growths_left_ = 0;
 
   Pages table_;

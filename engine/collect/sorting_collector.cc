@@ -17,12 +17,22 @@ SortingCollector::SortingCollector(const Definition& job, const Partitioner& par
                                    size_t capacity_bytes, size_t max_record_bytes, Spill spill)
     : Collector(max_record_bytes),
       buffer_(job, partitioner, capacity_bytes),
+      capacity_bytes_(capacity_bytes),
       limit_bytes_(capacity_bytes),
       spill_(std::move(spill)) {}
 
-void SortingCollector::Finish() {
+void SortingCollector::Finish() { SpillAll(); }
+
+void SortingCollector::SpillAll() {
   AdmitEmitted();
   if (!buffer_.empty()) SortingCollector::Relieve(0);
+}
+
+void SortingCollector::Shrink(size_t /*size*/) {
+  SpillAll();
+  buffer_.Release();
+  capacity_bytes_ /= kShrinkFactor;
+  limit_bytes_ = std::min(limit_bytes_, capacity_bytes_);
 }
 
 SortBuffer::Stream SortingCollector::SortInPlace() {
@@ -35,12 +45,14 @@ void SortingCollector::Relieve(size_t /*size*/) {
   buffer_.Sort();
   spill_(buffer_);
   buffer_.Clear();
+  if (has_shrunk()) buffer_.Release();
   CrashPoint("spill");
 }
 
 void SortingCollector::MakeRoom(size_t size) {
   CheckRecordSize(size);
   AdmitEmitted();
+  if (std::exchange(holds_large_record_, IsLarge(size)) || IsLarge(size)) SpillAll();
   std::span<char> room;
   while ((room = buffer_.Room(size, limit_bytes_)).empty()) Relieve(size);
   cursor_ = room.data();
@@ -56,6 +68,7 @@ SortingCollector::Spill SpillToRuns(const Definition& job, RunWriter& writer,
                                     const Reduction::OnFullGroup& on_full) {
   return [&job, &writer, on_full](const SortBuffer& buffer) {
     buffer.ForEachPartition([&](uint32_t partition, RecordStream& records) {
+      if (buffer.size() == 1) return writer.Append(partition, records);
       Reduction reduced(records, job, Reduction::Side::kMap, on_full);
       writer.Append(partition, reduced);
     });
@@ -68,8 +81,7 @@ PruningCollector::PruningCollector(const Definition& job, const Partitioner& par
     : SortingCollector(job, partitioner, capacity_bytes, max_record_bytes,
                        SpillToRuns(job, writer, on_full)),
       job_(job),
-      on_full_(on_full),
-      capacity_bytes_(capacity_bytes) {
+      on_full_(on_full) {
   limit_bytes_ = std::min(kFirstPruneBytes, capacity_bytes / 2);
 }
 

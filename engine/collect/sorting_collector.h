@@ -10,7 +10,8 @@
 
 namespace millrace {
 
-// Buffers records, and spills them sorted whenever the buffer is full.
+// Buffers records, and spills them sorted whenever the buffer is full. A large record is spilled
+// alone, since folding it with others would take another copy of it.
 class SortingCollector : public Collector {
  public:
   using Spill = std::function<void(const SortBuffer&)>;
@@ -27,13 +28,17 @@ class SortingCollector : public Collector {
   virtual void Relieve(size_t size);
 
   SortBuffer buffer_;
+  size_t capacity_bytes_;
   size_t limit_bytes_;
 
  private:
   void MakeRoom(size_t size) final;
+  void Shrink(size_t size) final;
   void AdmitEmitted();
+  void SpillAll();
 
   Spill spill_;
+  bool holds_large_record_ = false;
 };
 
 // Writes each partition of the buffer as a run, after the job's Combine and KeepFirst.
@@ -53,7 +58,6 @@ class PruningCollector final : public SortingCollector {
 
   const Definition& job_;
   const Reduction::OnFullGroup on_full_;
-  const size_t capacity_bytes_;
   std::string kept_;
 };
 

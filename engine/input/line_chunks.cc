@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include "common/limits.h"
 #include "engine/failure.h"
@@ -19,10 +20,12 @@ constexpr std::string_view kBom = "\xEF\xBB\xBF";
 
 }  // namespace
 
-LineChunks::LineChunks(const mr::InputFormat& format, size_t max_line_bytes)
+LineChunks::LineChunks(const mr::InputFormat& format, size_t max_line_bytes,
+                       std::function<void(size_t)> on_long_line)
     : format_(format),
       terminator_(format.delimiter.empty() ? "\n" : std::string_view(format.delimiter)),
       max_line_bytes_(max_line_bytes),
+      on_long_line_(std::move(on_long_line)),
       buffer_(max_line_bytes + 2 * (kReadBytes + terminator_.size()), Pages::Size::kSmall),
       ends_memory_(2 * kReadBytes * sizeof(uint32_t), Pages::Size::kSmall) {}
 
@@ -87,6 +90,7 @@ void LineChunks::Discard(size_t bytes) {
 }
 
 void LineChunks::Fill() {
+  if (filled_ >= kReadBytes && on_long_line_) on_long_line_(filled_);
   // Past the piece's end only the last line is wanted, so reads start small and double.
   const uint64_t left = end_ - std::min(end_, buffer_offset_ + filled_);
   const size_t size = std::min<uint64_t>(kReadBytes, left + std::max(filled_, kLeastReadBytes));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -18,7 +19,9 @@ class LineChunks {
   static constexpr uint64_t kToTheEnd = UINT64_MAX / 2;
 
   // `format` must outlive this. A line longer than `max_line_bytes` fails the attempt.
-  LineChunks(const mr::InputFormat& format, size_t max_line_bytes);
+  // `on_long_line` is told how much is held of a line that takes several reads, before each.
+  LineChunks(const mr::InputFormat& format, size_t max_line_bytes,
+             std::function<void(size_t)> on_long_line = {});
 
   // Begins on the lines that start in [begin, end). `file` must last while they are read.
   // With `quoting`, a line goes on past the line breaks within its quoted cells, and the first is
@@ -56,6 +59,7 @@ class LineChunks {
   const mr::InputFormat& format_;
   const std::string_view terminator_;
   const size_t max_line_bytes_;
+  const std::function<void(size_t)> on_long_line_;
   Pages buffer_;
   Pages ends_memory_;
 

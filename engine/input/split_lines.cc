@@ -15,7 +15,7 @@ SplitLines::SplitLines(std::vector<InputPiece> pieces, Reading reading, Progress
       reading_(std::move(reading)),
       progress_(progress),
       listener_(std::move(listener)),
-      chunks_(reading_.format, reading_.max_line_bytes) {
+      chunks_(reading_.format, reading_.max_line_bytes, listener_.on_long_line) {
   terminator_bytes_ = chunks_.terminator_bytes();
   strip_cr_ = reading_.format.delimiter.empty();
   for (const InputPiece& each : pieces_) total_bytes_ += each.length;

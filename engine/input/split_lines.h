@@ -36,6 +36,7 @@ class SplitLines final : public mr::internal::LinePort {
     std::function<void(const InputPiece&, const InputFile&)> on_piece_end = {};
     // Called between chunks, with how many lines have been read.
     std::function<void(int64_t)> on_lines_read = {};
+    std::function<void(size_t)> on_long_line = {};  // As for LineChunks.
   };
 
   SplitLines(std::vector<InputPiece> pieces, Reading reading, Progress& progress,

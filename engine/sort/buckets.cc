@@ -51,7 +51,7 @@ bool BucketRecords::Refill() {
   starts_[0] = 0;
   if (unread_.records.empty()) {
     // The bucket may go on after the block that holds its first key.
-    group_key_ = kept_group_key_.Keep(group_key_);
+    KeepGroupKey();
     unread_ = blocks_.Next();
     on_block_();
     starts_[0] = unread_.starts_bucket;

@@ -53,6 +53,8 @@ class BucketRecords final : public mr::internal::RecordPort {
   BucketRecords(BucketBlocks& blocks, std::function<void()> on_block)
       : blocks_(blocks), on_block_(std::move(on_block)) {}
 
+  std::string_view KeepGroupKey() override { return group_key_ = kept_group_key_.Keep(group_key_); }
+
  private:
   bool Refill() override;
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "common/limits.h"
 #include "mr/internal/definition.h"
 
 namespace millrace {
@@ -89,10 +90,14 @@ class KeyOrder {
 // A copy of some bytes, with kSlack.
 class PaddedBytes {
  public:
+  // Keeps the bytes that it has, as far as they go.
+  char* Resize(size_t size) {
+    size_ = size;
+    if (memory_.size() < size + mr::internal::kSlack) Grow();
+    return memory_.data();
+  }
   std::string_view Assign(std::string_view bytes) {
-    size_ = bytes.size();
-    if (memory_.size() < size_ + mr::internal::kSlack) memory_.resize(size_ + mr::internal::kSlack);
-    bytes.copy(memory_.data(), size_);
+    bytes.copy(Resize(bytes.size()), bytes.size());
     return view();
   }
   // As Assign, for bytes that may be this copy already.
@@ -102,6 +107,12 @@ class PaddedBytes {
   std::string_view view() const { return {memory_.data(), size_}; }
 
  private:
+  // Room costs nothing until it is touched, whereas moving a large record would hold it twice.
+  void Grow() {
+    if (size_ > kMiB) memory_.reserve(kMaxRecordBytes + kMiB);
+    memory_.resize(size_ + mr::internal::kSlack);
+  }
+
   std::string memory_;
   size_t size_ = 0;
 };

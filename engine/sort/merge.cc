@@ -147,7 +147,13 @@ std::vector<StoredRun> NarrowToOnePass(std::vector<StoredRun> runs, const KeyOrd
                                        uint64_t& spilled_bytes) {
   const std::string prefix = scratch_dir + "/merged-";
   std::ranges::stable_sort(runs, {}, &StoredRun::map);
-  for (int pass = 0; runs.size() > 2; ++pass) {
+  size_t block_bytes = 0;
+  for (const StoredRun& stored : runs) {
+    block_bytes = std::max(block_bytes, RunReader::BufferBytes(stored.run));
+  }
+  // What reads the merge may keep two copies of a record: one to fold, and one for its group.
+  memory_bytes -= std::min(2 * block_bytes, memory_bytes / 4 * 3);
+  for (int pass = 0; runs.size() > 1; ++pass) {
     size_t needed = MemoryForAll(runs);
     if (needed <= memory_bytes && runs.size() <= Merge::kMaxRuns) break;
 

@@ -4,11 +4,14 @@
 #include <string>
 #include <utility>
 
+#include "common/limits.h"
 #include "engine/failure.h"
 #include "engine/sort/groups.h"
 
 namespace millrace {
 namespace {
+
+using mr::internal::kLongHeaderBytes;
 
 class OrderCheck final : public RecordStream {
  public:
@@ -47,13 +50,13 @@ class Fold final : public RecordStream {
     places_.clear();
     count_ = 0;
     while (count_ == 0) {
-      const Batch batch = source_.Next();
+      if (unread_.empty()) unread_ = source_.Next();
       mr::internal::Pulse();
-      if (batch.empty()) {
+      if (unread_.empty()) {
         Close();
         break;
       }
-      job_.fold_in_place ? TakeInPlace(batch) : Take(batch);
+      unread_ = job_.fold_in_place ? TakeInPlace(unread_) : Take(unread_);
     }
     folded_.append(mr::internal::kSlack, '\0');
     for (const auto& [index, offset] : places_) batch_[index] = folded_.data() + offset;
@@ -61,33 +64,36 @@ class Fold final : public RecordStream {
   }
 
  private:
-  void Take(Batch batch) {
+  static constexpr size_t kMostFoldedBytes = 64 * kKiB;
+
+  // Returns what must wait for the next batch, as TakeInPlace does.
+  Batch Take(Batch batch) {
     for (size_t i = 0; i < batch.size(); ++i) {
       const RawRecord record = ReadRecord(batch[i]);
-      if (open_ && SameBytes(record.key, key_.view())) {
+      if (open_ && SameBytes(record.key, key_)) {
         job_.fold(value_, record.value);
         continue;
       }
-      Close();
+      if (!Close()) return batch.subspan(i);
       if (i + 1 < batch.size() && !SameBytes(record.key, ReadRecord(batch[i + 1]).key)) {
         batch_[count_++] = batch[i];
       } else {
         Open(record);
       }
     }
+    return {};
   }
 
   // Folds into each key's first record. Whether a key repeats is a coin toss, so it is no branch.
-  void TakeInPlace(Batch batch) {
+  Batch TakeInPlace(Batch batch) {
     std::array<Definition::Folding, kBatchRecords> foldings;
     size_t pending = 0;
     size_t i = 0;
-    for (; open_ && i < batch.size() && SameBytes(ReadRecord(batch[i]).key, key_.view()); ++i) {
+    for (; open_ && i < batch.size() && SameBytes(ReadRecord(batch[i]).key, key_); ++i) {
       foldings[pending++] = {value_.data(), ReadRecord(batch[i]).value.data()};
     }
     job_.fold_in_place({foldings.data(), std::exchange(pending, 0)});
-    if (i == batch.size()) return;
-    Close();
+    if (i == batch.size() || !Close()) return batch.subspan(i);
 
     size_t last = count_;
     batch_[last] = batch[i];
@@ -105,24 +111,39 @@ class Fold final : public RecordStream {
     job_.fold_in_place({foldings.data(), pending});
     count_ = last;
     Open(ReadRecord(batch_[last]));
+    return {};
   }
 
   void Open(const RawRecord& record) {
-    key_.Assign(record.key);
+    char* const key = record_.Resize(kLongHeaderBytes + record.key.size()) + kLongHeaderBytes;
+    key_ = {key, record.key.copy(key, record.key.size())};
     value_ = record.value;
     open_ = true;
   }
 
-  void Close() {
-    if (!std::exchange(open_, false)) return;
-    places_.emplace_back(count_++, folded_.size());
-    AppendRecord(folded_, key_.view(), value_);
+  // Adds the open record to the batch, and returns whether that may take more. A large one is not
+  // copied again, so no other can be opened until the batch has been read.
+  bool Close() {
+    if (!std::exchange(open_, false)) return true;
+    const size_t bytes = mr::internal::RecordBytes(key_.size(), value_.size());
+    if (bytes <= kMostFoldedBytes) {
+      places_.emplace_back(count_++, folded_.size());
+      AppendRecord(folded_, key_, value_);
+      return folded_.size() <= kMostFoldedBytes;
+    }
+    char* const record = record_.Resize(bytes);
+    char* const key = mr::internal::WriteRecordHeader(record, key_.size(), value_.size());
+    value_.copy(key + key_.size(), value_.size());
+    batch_[count_++] = record;
+    return false;
   }
 
   RecordStream& source_;
   const Definition& job_;
   bool open_ = false;  // A key is being folded.
-  PaddedBytes key_;
+  Batch unread_;
+  PaddedBytes record_;  // Room for a long header, and then key_.
+  std::string_view key_;
   std::string value_;
   std::string folded_;
   std::vector<std::pair<size_t, size_t>> places_;  // In the batch, and in folded_.

@@ -30,6 +30,7 @@ class SortBuffer {
 
   SortBuffer(const Definition& job, const Partitioner& partitioner, size_t capacity_bytes);
 
+  size_t size() const { return count_; }
   bool empty() const { return count_ == 0; }
   // With the room that sorting them takes.
   size_t used_bytes() const { return record_bytes_ + count_ * kBytesToSortOne; }
@@ -40,6 +41,8 @@ class SortBuffer {
   // Takes in the records that have been written to the room, up to `end`.
   void Admit(const char* end);
   void Clear() { record_bytes_ = count_ = 0; }
+  // Gives its pages back. REQUIRES: it is empty.
+  void Release() { memory_.Release(); }
   // REQUIRES: `records` lie end to end outside it, and fit with kBytesToSortOne for each.
   void Replace(std::string_view records);
 

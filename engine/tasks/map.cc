@@ -81,8 +81,9 @@ void MapInto(TaskContext& context, Collector& collector) {
       context.ReportFileChecks(piece);
     };
     const auto count_lines = [&](int64_t count) { context.Report("map_input_records", count); };
+    const auto on_long_line = [&](size_t bytes) { collector.Expect(bytes); };
     SplitLines lines(context.Pieces(), context.MakeReading(), context.progress(),
-                     {on_reject, on_piece_end, count_lines});
+                     {on_reject, on_piece_end, count_lines, on_long_line});
     const RecordBlame blame(lines);
     context.job().map(context, lines, collector);
     lines.EndPiece();

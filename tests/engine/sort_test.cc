@@ -23,7 +23,7 @@ class SortTest : public ScratchTest {
                                             size_t buffer_bytes) {
     const Partitioner partitioner(job_, partitions);
     RunWriter writer(folder_ + "/runs");
-    SortingCollector sorter(job_, partitioner, buffer_bytes, 1 << 20, SpillToRuns(job_, writer));
+    SortingCollector sorter(job_, partitioner, buffer_bytes, 1 << 26, SpillToRuns(job_, writer));
     for (const auto& [key, value] : pairs) sorter.Add(key, value);
     sorter.Finish();
     writer.Flush();

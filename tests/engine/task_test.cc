@@ -105,7 +105,7 @@ TEST_F(TaskTest, SpilledBytesCountEveryRunThatIsWritten) {
     source.set_path(path);
     *source.mutable_run() = run;
   }
-  EXPECT_EQ(ReportOf(MapWords, task).result().spilled_bytes(), kHeader + 2 * kRecord);
+  EXPECT_EQ(ReportOf(MapWords, task).result().spilled_bytes(), 2 * kHeader + (2 + 3) * kRecord);
 }
 
 TEST_F(TaskTest, CountersAreReportedWhileJobCodeWaits) {

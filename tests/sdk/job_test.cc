@@ -349,4 +349,34 @@ TEST(JobTest, MistakesAreNamed) {
               StartsWith("-D top=x"));
 }
 
+TEST(JobTest, LongKeysAndValuesAreFoldedGroupedAndWrittenWhole) {
+  const auto repeat = +[](mr::Job<std::string_view, std::string>& job) {
+    job.Map([](std::string_view line, auto& out) { out.Emit(line, std::string(30'000, 'v')); });
+    job.Combine(std::plus<>());
+    job.Reduce([](auto& group, mr::Output& out) {
+      for (const auto& record : group) out.Line(group.key(), -1.5, record.value, true);
+    });
+  };
+  for (uint32_t seed = 0; seed < 10; ++seed) {
+    std::mt19937 random(seed);
+    std::string input;
+    std::map<std::string, size_t> counts;
+    for (int i = 0; i < 40; ++i) {
+      const std::string key(1 + random() % 3 * 50'000, static_cast<char>('a' + random() % 5));
+      input += key + "\n";
+      ++counts[key];
+    }
+    std::multiset<std::string> repeated, counted;
+    for (const auto& [key, count] : counts) {
+      repeated.insert(key + "\t-1.5\t" + std::string(count * 30'000, 'v') + "\ttrue");
+      counted.insert(key + "\t" + std::to_string(count));
+    }
+    const Options options = Shaped(random, input);
+    mr::testing::Result result = mr::testing::Run(repeat, options);
+    EXPECT_TRUE(LinesOf(result.text()) == repeated) << seed;
+    EXPECT_EQ(result.counters["output_records"], counts.size());
+    EXPECT_TRUE(LinesOf(mr::testing::Run(CountByFolding, options).text()) == counted) << seed;
+  }
+}
+
 }  // namespace

@@ -66,7 +66,7 @@ class Group : public internal::OnePass<Group<K, V>> {
 
   // The group's first key. It lasts, views and all, until the next group.
   const K& key() const {
-    if (!key_) key_.emplace(key_bytes_.assign(walk_.port().group_key()));
+    if (!key_) key_.emplace(walk_.port().KeepGroupKey());
     return **key_;
   }
 
@@ -97,7 +97,6 @@ class Group : public internal::OnePass<Group<K, V>> {
 
   internal::RecordWalk<K, V>& walk_;
   bool at_first_ = false;
-  mutable std::string key_bytes_;
   mutable std::optional<internal::Decoded<K>> key_;
 };
 

@@ -117,8 +117,11 @@ class Writer {
   // exponent only if it is below 1e-6 or from 1e16 in size.
   template <Printable... T>
   MR_INLINE void Line(const T&... fields) {
-    char* end =
-        internal::Print(port_->Reserve(internal::MaxPrintedBytes(fields...)), '\t', fields...);
+    const size_t most_bytes = internal::MaxPrintedBytes(fields...);
+    if (most_bytes > kSliceBytes) [[unlikely]] {
+      return LineInSlices(fields...);
+    }
+    char* end = internal::Print(port_->Reserve(most_bytes), '\t', fields...);
     *end = '\n';
     port_->Commit(end + 1);
     port_->CountRecords();
@@ -143,6 +146,25 @@ class Writer {
   const RowFormat* format_;
 
  private:
+  // Anything longer is written in slices, so that it needs no buffer of its size.
+  static constexpr size_t kSliceBytes = 64 << 10;
+
+  // It is inlined so that Line never needs the address of a field.
+  template <class... T>
+  MR_INLINE void LineInSlices(const T&... fields) {
+    bool first = true;
+    const auto append = [&](auto leaf) MR_INLINE {
+      if (!std::exchange(first, false)) Append("\t");
+      Append(leaf);
+    };
+    internal::ForEachPrinted(append, fields...);
+    Write("\n");
+  }
+  void Append(std::string_view bytes);
+  [[gnu::noinline]] void Append(internal::Number auto number) {
+    port_->Commit(PrintNumber(port_->Reserve(internal::MaxPrintedBytes(number)), number));
+  }
+
   internal::BytePort* port_;
 };
 

@@ -127,9 +127,10 @@ class RecordPort {
   // Spares the engine from finding groups. REQUIRES: nothing below is called from now on.
   void IgnoreGroups() { wants_groups_ = false; }
   bool StartsGroup() const { return starts_group_[position_] != 0; }
-  // Makes group_key() that of the current record, however many follow.
+  // Makes the current record's key the group's, however many records follow.
   void EnterGroup() { group_key_ = record().key; }
-  std::string_view group_key() const { return group_key_; }
+  // Gives the group's key, which lasts until the next EnterGroup.
+  virtual std::string_view KeepGroupKey() = 0;
 
  protected:
   ~RecordPort() = default;
