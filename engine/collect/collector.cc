@@ -38,6 +38,7 @@ WindowCollector::WindowCollector(size_t max_record_bytes, size_t window_bytes)
 
 void WindowCollector::MakeRoom(size_t size) {
   CheckRecordSize(size);
+  if (watcher_) watcher_({window_.data(), cursor_});
   if (cursor_ != window_.data()) Take({window_.data(), cursor_});
   cursor_ = window_.data();
   limit_ = cursor_ + std::max(size, window_bytes_);

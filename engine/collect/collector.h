@@ -1,7 +1,9 @@
 // Collectors take the records that job code emits. What a job declares picks which.
 #pragma once
 
+#include <functional>
 #include <string_view>
+#include <utility>
 
 #include "engine/pages.h"
 #include "mr/internal/ports.h"
@@ -20,6 +22,10 @@ class Collector : public mr::internal::EmitPort {
   // Says that a line or record of this size is on its way. A map may hold three copies of one, so
   // the first that is large makes the collector shrink for good.
   void Expect(size_t size);
+  // `watcher` is shown every record that this takes from now on, some at a time and end to end.
+  void Watch(std::function<void(std::string_view records)> watcher) {
+    watcher_ = std::move(watcher);
+  }
 
  protected:
   // Fails the attempt if a record may not have this size, and else calls Expect.
@@ -31,6 +37,8 @@ class Collector : public mr::internal::EmitPort {
   // Passes on what it holds, and from then on takes that many times less memory. `size` is for the
   // Expect of the next collector.
   virtual void Shrink(size_t /*size*/) {}
+
+  std::function<void(std::string_view)> watcher_;  // May be empty.
 
  private:
   size_t max_record_bytes_;

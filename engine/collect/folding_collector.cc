@@ -79,6 +79,7 @@ void FoldingCollector::EmptyQueue() {
 }
 
 void FoldingCollector::FoldQueued() {
+  if (watcher_) ShowQueued();
   std::array<Definition::Folding, kMostInBatch> foldings;
   Definition::Folding* folding = foldings.data();
   const size_t stride = sizeof(char*) + slot_bytes_;
@@ -99,6 +100,21 @@ void FoldingCollector::FoldQueued() {
     }
   }
   job_.fold_in_place({foldings.data(), folding});
+}
+
+void FoldingCollector::ShowQueued() {
+  char* const records =
+      shown_.Resize(kMostInBatch * (mr::internal::kLongHeaderBytes + slot_bytes_));
+  char* to = records;
+  for (const char* at = queue_.data(); at != queue_cursor_; at += slot_bytes_) {
+    at += sizeof(char*);
+    const std::string_view key = KeyIn(at);
+    to = mr::internal::WriteRecordHeader(to, key.size(), job_.value_bytes);
+    std::memcpy(to, at, sizeof(Tag));
+    mr::internal::CopyWithSlack(to + key.size(), at + sizeof(Tag), job_.value_bytes);
+    to += key.size() + job_.value_bytes;
+  }
+  watcher_({records, to});
 }
 
 // Until the queue is folded, no slot may move and no other key be added.

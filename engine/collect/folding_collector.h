@@ -26,6 +26,7 @@ class FoldingCollector final : public WindowCollector, private mr::internal::Fol
   void Shrink(size_t size) override;
   void EmptyQueue() override;
   void FoldQueued();
+  void ShowQueued();
   void OpenQueue();
   void Take(std::string_view records) override;
   char* FindOrAddLongKey(uint64_t hash, const RawRecord& record);
@@ -49,6 +50,7 @@ class FoldingCollector final : public WindowCollector, private mr::internal::Fol
   Pages long_keys_;
   size_t long_key_bytes_ = 0;
   Pages queue_;
+  PaddedBytes shown_;
 };
 
 }  // namespace millrace

@@ -55,13 +55,16 @@ void SortingCollector::MakeRoom(size_t size) {
   if (std::exchange(holds_large_record_, IsLarge(size)) || IsLarge(size)) SpillAll();
   std::span<char> room;
   while ((room = buffer_.Room(size, limit_bytes_)).empty()) Relieve(size);
-  cursor_ = room.data();
+  room_ = cursor_ = room.data();
   limit_ = cursor_ + room.size();
 }
 
 void SortingCollector::AdmitEmitted() {
   limit_ = nullptr;
-  if (const char* end = std::exchange(cursor_, nullptr)) buffer_.Admit(end);
+  const char* const end = std::exchange(cursor_, nullptr);
+  if (end == nullptr) return;
+  if (watcher_) watcher_({room_, end});
+  buffer_.Admit(end);
 }
 
 SortingCollector::Spill SpillToRuns(const Definition& job, RunWriter& writer,

@@ -38,6 +38,7 @@ class SortingCollector : public Collector {
   void SpillAll();
 
   Spill spill_;
+  const char* room_ = nullptr;  // Where the records start that the buffer has yet to admit.
   bool holds_large_record_ = false;
 };
 

@@ -1,13 +1,13 @@
 #include "engine/sort/run_writer.h"
 
 #include <fcntl.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "common/limits.h"
 #include "engine/failure.h"
+#include "engine/sort/digest.h"
 #include "mr/internal/ports.h"
 
 namespace millrace {
@@ -19,8 +19,9 @@ constexpr size_t kPrefetchDistance = 16;
 
 }  // namespace
 
-RunWriter::RunWriter(std::string path)
+RunWriter::RunWriter(std::string path, bool takes_digest)
     : path_(std::move(path)),
+      takes_digest_(takes_digest),
       buffer_(kWriteBytes + kBlockBytes + 2 * kBlockHeaderBytes, Pages::Size::kSmall),
       block_(buffer_.data()),
       cursor_(block_ + kBlockHeaderBytes) {
@@ -42,9 +43,17 @@ void RunWriter::EndRun() {
   EndBlock();
   run_.length = file_bytes_ - run_.offset;
   if (run_.length != 0) runs_.push_back(run_);
+  // A product keeps the digest a sum over the records, and an odd factor loses none of its bits.
+  const uint64_t factor = XXH3_64bits(&run_.partition, sizeof run_.partition) | 1;
+  digest_ += std::exchange(run_digest_, 0) * factor;
 }
 
 void RunWriter::Add(std::string_view records) {
+  if (takes_digest_) run_digest_ += DigestOfRecords(records);
+  Put(records);
+}
+
+[[gnu::noinline]] void RunWriter::Put(std::string_view records) {
   if (records.size() > static_cast<size_t>(block_ + kBlockBytes - cursor_)) EndBlock();
   if (records.size() <= kBlockBytes - kBlockHeaderBytes) {
     cursor_ += records.copy(cursor_, records.size());
@@ -57,9 +66,11 @@ void RunWriter::Add(std::string_view records) {
   mr::internal::Pulse();
 }
 
-void RunWriter::AddBatch(Batch batch) {
+[[gnu::flatten]] void RunWriter::AddBatch(Batch batch) {
   char* cursor = cursor_;
   const char* limit = block_ + kBlockBytes;
+  const bool takes_digest = takes_digest_;
+  uint64_t digest = 0;
   for (size_t i = 0; i < batch.size(); ++i) {
     // Sorted records lie all over their buffer.
     const char* const ahead = batch[std::min(i + kPrefetchDistance, batch.size() - 1)];
@@ -69,9 +80,10 @@ void RunWriter::AddBatch(Batch batch) {
     const char* const record = batch[i];
     const auto size = static_cast<size_t>(mr::internal::ReadRecord(record).end() - record);
     if (size > 64) __builtin_prefetch(ahead + 127);
+    if (takes_digest) digest += DigestOf({record, size});
     if (size > static_cast<size_t>(limit - cursor)) [[unlikely]] {
       cursor_ = cursor;
-      Add({record, size});
+      Put({record, size});
       cursor = cursor_;
       limit = block_ + kBlockBytes;
       continue;
@@ -80,6 +92,7 @@ void RunWriter::AddBatch(Batch batch) {
     cursor += size;
   }
   cursor_ = cursor;
+  run_digest_ += digest;
 }
 
 void RunWriter::EndBlock() {
@@ -99,8 +112,6 @@ void RunWriter::NoteBlock(char* header, std::string_view records) {
   const auto bytes = static_cast<uint32_t>(kBlockHeaderBytes + records.size());
   run_.largest_block_bytes = std::max(run_.largest_block_bytes, bytes);
   file_bytes_ += bytes;
-  const uint64_t link[] = {digest_, checksum, run_.partition, run_.offset};
-  digest_ = XXH3_64bits(link, sizeof link);
 }
 
 void RunWriter::Flush() {

@@ -14,7 +14,7 @@ namespace millrace {
 // Makes a file of runs. It is not synced: a run that is lost or damaged is made again.
 class RunWriter {
  public:
-  explicit RunWriter(std::string path);
+  explicit RunWriter(std::string path, bool takes_digest = false);
 
   // Adds the records as one run, if there are any.
   void Append(uint32_t partition, RecordStream& records);
@@ -32,14 +32,17 @@ class RunWriter {
   const std::string& path() const { return path_; }
   const std::vector<Run>& runs() const { return runs_; }
   uint64_t file_bytes() const { return file_bytes_; }
+  // Of the records and the partition of each, or 0 if it takes none.
   uint64_t digest() const { return digest_; }
 
  private:
   void AddBatch(Batch batch);
+  void Put(std::string_view records);
   void NoteBlock(char* header, std::string_view records);
   void Write(std::string_view bytes);
 
   std::string path_;
+  const bool takes_digest_;
   UniqueFd fd_;
   Pages buffer_;
   char* block_;   // The header of the block being filled. What is before it is ready to write.
@@ -47,6 +50,7 @@ class RunWriter {
   uint64_t file_bytes_ = 0;  // Of sealed blocks.
   Run run_;                  // The one being written.
   std::vector<Run> runs_;
+  uint64_t run_digest_ = 0;
   uint64_t digest_ = 0;
 };
 

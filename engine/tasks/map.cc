@@ -13,6 +13,7 @@
 #include "engine/sort/buckets.h"
 #include "engine/sort/groups.h"
 #include "engine/sort/merge.h"
+#include "engine/tasks/map_digest.h"
 #include "engine/tasks/record_blame.h"
 #include "engine/tasks/tasks.h"
 
@@ -95,13 +96,18 @@ void MapInto(TaskContext& context, Collector& collector) {
 }
 
 // Maps into `sorter`, by way of a hash table of `table_bytes` if that is not 0.
-void MapAndFoldInto(TaskContext& context, Collector& sorter, size_t table_bytes) {
-  if (table_bytes == 0) return MapInto(context, sorter);
-  FoldingCollector folder(context.job(), table_bytes, context.max_record_bytes(), sorter);
-  MapInto(context, folder);
+void MapAndFoldInto(TaskContext& context, Collector& sorter, size_t table_bytes,
+                    MapDigest& digest) {
+  std::optional<FoldingCollector> folder;
+  if (table_bytes != 0)
+    folder.emplace(context.job(), table_bytes, context.max_record_bytes(), sorter);
+  Collector& first = folder ? *folder : sorter;
+  digest.WatchMapper(first);
+  MapInto(context, first);
 }
 
-void MapAndPrune(TaskContext& context, const Partitioner& partitioner, RunWriter& writer) {
+void MapAndPrune(TaskContext& context, const Partitioner& partitioner, RunWriter& writer,
+                 MapDigest& digest) {
   const Definition& job = context.job();
   const size_t window_bytes = std::min<size_t>(context.buffer_bytes() / 8, kCutoffWindowBytes);
   std::optional<CutoffCollector> filter;
@@ -109,11 +115,12 @@ void MapAndPrune(TaskContext& context, const Partitioner& partitioner, RunWriter
                           context.max_record_bytes(), writer, [&](std::string_view key) {
                             if (filter) filter->Tighten(LoadHead(key));
                           });
-  if (!CutoffCollector::Suits(job)) return MapInto(context, pruner);
+  if (!CutoffCollector::Suits(job))
+    return MapAndFoldInto(context, pruner, /*table_bytes=*/0, digest);
   MapInto(context, filter.emplace(job, window_bytes, context.max_record_bytes(), pruner));
 }
 
-void MapToRuns(TaskContext& context, RunWriter& writer) {
+void MapToRuns(TaskContext& context, RunWriter& writer, MapDigest& digest) {
   const Definition& job = context.job();
   const Partitioner partitioner(job, context.task().reducers(), context.task().cut_points());
   const size_t max_record = context.max_record_bytes();
@@ -125,26 +132,28 @@ void MapToRuns(TaskContext& context, RunWriter& writer) {
     const size_t bytes =
         std::min(context.buffer_bytes() - table_bytes, std::max<size_t>(split_bytes / 8, 8 * kMiB));
     BucketCollector dealer(partitioner, bytes, max_record, writer);
-    return MapAndFoldInto(context, dealer, table_bytes);
+    return MapAndFoldInto(context, dealer, table_bytes, digest);
   }
-  if (Reduction::PrunesOnMapSide(job)) return MapAndPrune(context, partitioner, writer);
+  if (Reduction::PrunesOnMapSide(job)) return MapAndPrune(context, partitioner, writer, digest);
 
   const size_t sort_bytes = (context.buffer_bytes() - table_bytes) / (job.combine_run ? 2 : 1);
   SortingCollector sorter(job, partitioner, sort_bytes, max_record, SpillToRuns(job, writer));
-  if (!job.combine_run) return MapAndFoldInto(context, sorter, table_bytes);
+  if (!job.combine_run) return MapAndFoldInto(context, sorter, table_bytes, digest);
 
+  digest.WatchCombiner(sorter);
   SortingCollector combiner(job, partitioner, sort_bytes, max_record, [&](const SortBuffer& full) {
     SortBuffer::Stream sorted = full.All();
     Reduction folded(sorted, job, Reduction::Side::kMap);
-    GroupedRecords groups(folded, KeyOrder(job));
+    MapDigest::CombinerInput input(folded, digest);
+    GroupedRecords groups(input, KeyOrder(job));
     job.combine_run(context, groups, sorter);
   });
-  MapAndFoldInto(context, combiner, table_bytes);
+  MapAndFoldInto(context, combiner, table_bytes, digest);
   sorter.Finish();
 }
 
-void ReportRuns(TaskContext& context, const RunWriter& writer) {
-  context.result().set_digest(writer.digest());
+void ReportRuns(TaskContext& context, const RunWriter& writer, const MapDigest& digest) {
+  context.result().set_digest(digest.Finish(writer.digest()));
   for (const Run& run : writer.runs()) {
     proto::Run& reported = *context.result().add_runs();
     reported.set_partition(run.partition);
@@ -177,16 +186,17 @@ void MergeIntoOneRun(TaskContext& context, std::vector<StoredRun> runs, uint32_t
 }
 
 // Leaves a few runs at most for each partition, in the file that the worker named.
-void MergeSpills(TaskContext& context, const RunWriter& spills) {
+void MergeSpills(TaskContext& context, const RunWriter& spills, const MapDigest& digest) {
   std::vector<std::vector<Run>> by_partition(context.task().reducers());
   size_t most = 0;
   for (const Run& run : spills.runs()) {
     by_partition[run.partition].push_back(run);
     most = std::max(most, by_partition[run.partition].size());
   }
-  if (most <= kMaxRunsOfAPartition) return ReportRuns(context, spills);
+  const size_t allowed = digest.needs_one_run() ? 1 : kMaxRunsOfAPartition;
+  if (most <= allowed) return ReportRuns(context, spills, digest);
 
-  RunWriter merged(context.task().scratch_dir() + "/runs");
+  RunWriter merged(context.task().scratch_dir() + "/runs", digest.needs_runs());
   for (uint32_t partition = context.task().reducers(); partition-- != 0;) {  // As spills are.
     std::vector<StoredRun> runs;
     for (const Run& run : by_partition[partition]) runs.push_back({spills.path(), run});
@@ -197,7 +207,7 @@ void MergeSpills(TaskContext& context, const RunWriter& spills) {
   if (std::rename(merged.path().c_str(), spills.path().c_str()) != 0) {
     FailFileAccess("replace", spills.path());
   }
-  ReportRuns(context, merged);
+  ReportRuns(context, merged, digest);
 }
 
 }  // namespace
@@ -209,11 +219,12 @@ void RunMap(TaskContext& context) {
     MapInto(context, collector);
     context.FinishPartFiles(files);
   } else {
-    RunWriter spills(context.task().map().runs_path());
-    MapToRuns(context, spills);
+    MapDigest digest(context.job());
+    RunWriter spills(context.task().map().runs_path(), digest.needs_runs());
+    MapToRuns(context, spills, digest);
     spills.Flush();
     context.spilled_bytes() += spills.file_bytes();
-    MergeSpills(context, spills);
+    MergeSpills(context, spills, digest);
   }
   CrashPoint("map-before-report");
 }

@@ -25,6 +25,7 @@ std::string_view RowOf(const Traffic& traffic, std::string_view line, std::strin
 
 void FlowSort(mr::Job<RankedFlow>& job) {
   job.Summary("Sorts rows of phone, bytes up and bytes down by their total, largest first.");
+  job.Repeatable();
   const bool distinct =
       job.Param("distinct", false, "Write only the first row of each total, without its phone");
 

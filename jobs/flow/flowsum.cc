@@ -13,6 +13,7 @@ uint64_t AddBytes(uint64_t a, uint64_t b) { return a > UINT64_MAX - b ? UINT64_M
 
 void FlowSum(mr::Job<std::string_view, FlowBytes>& job) {
   job.Summary("Adds up each phone's bytes up and down. Its output is flowsort's input.");
+  job.Repeatable();
 
   job.MapTask(TrafficTable(job).ForEachRow([](const Traffic& traffic, std::string_view, auto& out) {
     out.Emit(traffic.phone,

@@ -65,6 +65,7 @@ void SortLines(SortJob& job, std::string_view keys, std::string_view separator) 
 
 void Sort(SortJob& job) {
   job.Summary("Orders a table's rows by its columns, or else lines as LC_ALL=C sort does");
+  job.Repeatable();
   const std::vector<std::string> order = tables::RowOrder::Param(job);
   const std::string keys = job.Param(
       "keys", "", "For lines: GNU sort's -k -b -d -f -g -i -n -r -s -u, such as '-k4,4nr -k1,1'");

@@ -181,6 +181,7 @@ void Group(TableJob& job) {
     writer.Finish();
   });
   job.AnyValueOrder();
+  job.Repeatable();  // Totals are exact, so it does not matter when a mapper's table was emptied.
   if (by.empty()) {
     job.Reducers(1);
     job.PartitionWith([](std::string_view, int) { return 0; });

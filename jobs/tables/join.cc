@@ -247,6 +247,7 @@ void DeclareBroadcast(TableJob& job, const std::shared_ptr<JoinSides>& sides,
 
 void Join(TableJob& job) {
   job.Summary("Joins two tables on equal cells");
+  job.Repeatable();
   const auto sides = std::make_shared<JoinSides>(job);
   const std::optional<std::string_view> small_side = job.Survey(
       [sides](mr::Task& task, mr::Inputs& inputs) { return ReadSmallSide(*sides, task, inputs); });

@@ -9,6 +9,7 @@ namespace {
 
 void Select(TableJob& job) {
   job.Summary("Writes some columns of a table, or converts it");
+  job.Repeatable();
   const auto columns = ListParam(job, "columns", "The columns to write. By default, all");
   const bool distinct = job.Param("distinct", false, "Write each different row once");
   const std::vector<Condition> conditions = Condition::FromParams(job);

@@ -93,6 +93,7 @@ void Top(TableJob& job) {
   });
   job.GroupByPrefix(SizeOfCells);
   job.KeepFirst(limit);
+  job.Repeatable();  // However many cutoffs fit, they drop only what KeepFirst would.
   if (keys.empty()) job.Reducers(1);
   job.Format([whole](std::string_view, std::string_view packed, mr::Output& out) mutable {
     whole.Write(packed, out);

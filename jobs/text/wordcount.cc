@@ -8,6 +8,7 @@ namespace {
 
 void WordCount(mr::Job<std::string_view, int64_t>& job) {
   job.Summary("Counts each word, where words are split at ASCII white space");
+  job.Repeatable();
   job.Map([](std::string_view line, auto& out) {
     for (std::string_view word : mr::Words(line)) out.Emit(word, 1);
   });

@@ -16,6 +16,7 @@ int64_t NanosecondOfMonth(const mr::Date& date) {
 
 void Weather(mr::Job<Reading, std::string_view>& job) {
   job.Summary("Writes the hottest rows of each month, into a file for each year.");
+  job.Repeatable();
   const int top = job.Param("top", 3, "Rows to keep for each month");
   if (top < 1) job.RefuseParam("top", "1 or more");
   const std::string files = job.Param(

@@ -22,7 +22,7 @@ class SortTest : public ScratchTest {
   std::vector<std::vector<StoredRun>> Spill(const Pairs& pairs, uint32_t partitions,
                                             size_t buffer_bytes) {
     const Partitioner partitioner(job_, partitions);
-    RunWriter writer(folder_ + "/runs");
+    RunWriter writer(folder_ + "/runs", /*takes_digest=*/true);
     SortingCollector sorter(job_, partitioner, buffer_bytes, 1 << 26, SpillToRuns(job_, writer));
     for (const auto& [key, value] : pairs) sorter.Add(key, value);
     sorter.Finish();

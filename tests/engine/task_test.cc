@@ -139,5 +139,78 @@ TEST_F(TaskTest, CountersAreReportedWhileJobCodeWaits) {
   EXPECT_TRUE(was_seen);
 }
 
+// Emits each line's two numbers as a key, with the collector that -D with= names.
+struct Entry {
+  int32_t group;
+  int32_t rank;
+};
+
+void CollectWith(mr::Job<Entry, int64_t>& job) {
+  const std::string with = job.Param("with", "", "");
+  const auto has = [&](std::string_view name) { return with.find(name) != std::string::npos; };
+  job.Map([](std::string_view line, auto& out) {
+    Entry entry;
+    if (mr::Scan(line, "{} {}", entry.group, entry.rank)) out.Emit(entry, 1);
+  });
+  const auto add_up = [moves = has("moves")](mr::Task&, auto& groups, auto& out) {
+    for (auto& group : groups) {
+      int64_t sum = 0;
+      for (const auto& record : group) sum += record.value;
+      out.Emit(moves && sum == 1 ? Entry{} : group.key(), sum);
+    }
+  };
+  if (has("fold")) job.Combine(std::plus<>());
+  if (has("run")) job.CombineRun(add_up);
+  if (has("buckets")) job.CombineBuckets(add_up);
+  if (has("first")) job.KeepFirst(20);
+  if (has("cutoffs")) job.GroupBy<&Entry::group>();
+  if (has("elsewhere")) job.PartitionWith([](const Entry& key, int) { return key.group % 2; });
+  if (has("repeatable")) job.Repeatable();
+}
+
+class DigestTest : public TaskTest {
+ protected:
+  DigestTest() {
+    std::mt19937 random(1);
+    for (int i = 0; i < 20'000; ++i) {
+      text_ += std::to_string(random() % 200) + " " + std::to_string(random() % 50) + "\n";
+    }
+  }
+
+  uint64_t Digest(const std::string& with, size_t buffer_bytes, const std::string& more = "") {
+    proto::Task task = WithBuffer(MapTask(text_ + more), buffer_bytes);
+    proto::Param& param = *task.mutable_settings()->add_params();
+    param.set_name("with");
+    param.set_value(with);
+    const proto::Report report = ReportOf(CollectWith, task);
+    EXPECT_TRUE(report.has_result()) << report.failure().message();
+    return report.result().digest();
+  }
+
+  std::string text_;
+};
+
+TEST_F(DigestTest, FollowsTheRecordsAndNotTheMemory) {
+  for (const char* with : {"", "fold", "first", "first cutoffs", "fold first", "run", "fold run",
+                           "run first", "buckets", "fold buckets"}) {
+    const uint64_t ample = Digest(with, kGiB);
+    for (const size_t bytes : {8'000, 100'000, 400'000}) {
+      EXPECT_EQ(Digest(with, bytes), ample) << with << " " << bytes;
+      EXPECT_NE(Digest(with, bytes, "7 -1\n"), ample) << with << " " << bytes;
+    }
+  }
+}
+
+TEST_F(DigestTest, FollowsThePartitions) { EXPECT_NE(Digest("elsewhere", kGiB), Digest("", kGiB)); }
+
+TEST_F(DigestTest, FollowsTheSpillsOfACombinerThatMovesRecordsToOtherKeys) {
+  EXPECT_NE(Digest("run moves", 100'000), Digest("run moves", kGiB));
+  EXPECT_EQ(Digest("run moves", kGiB), Digest("run moves", kGiB));
+}
+
+TEST_F(DigestTest, IsNotTakenOfARepeatableJob) {
+  EXPECT_EQ(Digest("run repeatable", 100'000, "7 -1\n"), Digest("run repeatable", kGiB));
+}
+
 }  // namespace
 }  // namespace millrace

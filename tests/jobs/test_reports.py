@@ -5,6 +5,7 @@ import os
 import struct
 import subprocess
 
+import pytest
 from faults import wire
 from harness import BUILD
 
@@ -17,7 +18,7 @@ def map_task(folder, source, params=()):
     task.unpacker = bytes(BUILD / "libexec/mr-unpack")
     for name, value in params:
         task.settings.params.add(name=name.encode(), value=value.encode())
-    task.map.runs_path = bytes(folder / "runs")
+    task.map.runs_path = bytes(folder / "map-runs")
     task.map.pieces.add(
         path=bytes(source),
         length=stat.st_size,
@@ -63,3 +64,21 @@ def test_a_script_that_counts_and_then_sleeps_has_its_counters_reported(tmp_path
         if counters == {b"g,n": 5, b"map_input_records": 2}:
             (tmp_path / "seen").touch()
     assert (tmp_path / "seen").exists()
+
+
+@pytest.mark.parametrize("combiner", ["cat", "aggregate"])
+def test_a_streaming_map_has_one_digest_in_any_memory(tmp_path, combiner):
+    def digest(rows, buffer_bytes):
+        source = tmp_path / "in"
+        source.write_text("".join(f"LongValueSum:{row % 50}\t1\n" for row in range(rows)))
+        role = "reducer" if combiner == "aggregate" else "combiner"
+        params = [
+            ("millrace.stream.mapper", "cat"),
+            (f"millrace.stream.{role}", combiner),
+            ("millrace.buffer.bytes", str(buffer_bytes)),
+        ]
+        *_, last = reports(tmp_path, "stream", map_task(tmp_path, source, params))
+        assert last.HasField("result"), last.failure.message
+        return last.result.digest
+
+    assert digest(2000, 40_000) == digest(2000, 2**30) != digest(2001, 2**30)

@@ -107,6 +107,10 @@ class JobSettings {
   // Spares the engine from ordering the values of equal keys, for a reducer whose output cannot
   // depend on that order.
   void AnyValueOrder() { definition_.any_value_order = true; }
+  // Promises that any two attempts at a map lead to the same output from every reducer, even if
+  // they emit different records, as a mapper does that adds up in a table sized by its memory. The
+  // engine then takes no digest to compare them by, which also saves it a little time.
+  void Repeatable() { definition_.is_repeatable = true; }
   // The parts, read in name order, form one sorted sequence. Samples the mapper's keys first, and
   // never splits a group.
   void PartitionByRange() { definition_.partition_by_range = true; }

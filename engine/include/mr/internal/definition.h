@@ -165,6 +165,7 @@ struct Definition {
   std::optional<KeyPrefix> group_by;
   int64_t keep_first = 0;
   bool any_value_order = false;
+  bool is_repeatable = false;
 
   std::function<int64_t(std::string_view, int)> partition;
   std::optional<KeyPrefix> partition_by;

@@ -1,0 +1,64 @@
+// A map's digest tells whether reducers may mix its output with that of another attempt. It must
+// not depend on where the spills fell, since workers differ in memory. See docs/design.md.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "engine/collect/collector.h"
+#include "engine/sort/key_order.h"
+#include "engine/sort/record_stream.h"
+
+namespace millrace {
+
+class MapDigest {
+ public:
+  // Sums the keys that pass, counting neighbours that are equal as one.
+  class KeySum {
+   public:
+    void Add(std::string_view key);
+    uint64_t sum() const { return sum_; }
+
+   private:
+    uint64_t sum_ = 0;
+    uint64_t last_ = 0;
+  };
+
+  // Passes on the records that the job's CombineRun is to read, and notes their keys.
+  class CombinerInput final : public RecordStream {
+   public:
+    CombinerInput(RecordStream& source, MapDigest& digest) : source_(source), digest_(digest) {}
+    Batch Next() override;
+
+   private:
+    RecordStream& source_;
+    MapDigest& digest_;
+  };
+
+  explicit MapDigest(const Definition& job);
+
+  // Whether the map's RunWriters must take digests.
+  bool needs_runs() const { return source_ != Source::kNothing && source_ != Source::kEmitted; }
+  // Whether the map must leave each partition one run, since what Combine and KeepFirst have made
+  // of several depends on where they were cut.
+  bool needs_one_run() const { return source_ == Source::kMergedRuns; }
+
+  // These take the collectors into which the mapper and the CombineRun emit.
+  void WatchMapper(Collector& collector);
+  void WatchCombiner(Collector& collector);
+
+  // `of_runs` is the digest of the RunWriter that wrote the map's output.
+  uint64_t Finish(uint64_t of_runs) const;
+
+ private:
+  // Which records are summed.
+  enum class Source { kNothing, kRuns, kMergedRuns, kEmitted, kEmittedIfKeysAreKept };
+  static Source SourceFor(const Definition& job);
+
+  const Source source_;
+  uint64_t of_emitted_ = 0;
+  KeySum keys_to_combiner_;
+  KeySum keys_from_combiner_;
+};
+
+}  // namespace millrace
