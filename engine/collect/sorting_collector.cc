@@ -25,7 +25,7 @@ void SortingCollector::Finish() { SpillAll(); }
 
 void SortingCollector::SpillAll() {
   AdmitEmitted();
-  if (!buffer_.empty()) SortingCollector::Relieve(0);
+  if (!buffer_.empty()) SortingCollector::FreeSpace(0);
 }
 
 void SortingCollector::Shrink(size_t /*size*/) {
@@ -41,7 +41,7 @@ SortBuffer::Stream SortingCollector::SortInPlace() {
   return buffer_.All();
 }
 
-void SortingCollector::Relieve(size_t /*size*/) {
+void SortingCollector::FreeSpace(size_t /*size*/) {
   buffer_.Sort();
   spill_(buffer_);
   buffer_.Clear();
@@ -54,7 +54,7 @@ void SortingCollector::MakeRoom(size_t size) {
   AdmitEmitted();
   if (std::exchange(holds_large_record_, IsLarge(size)) || IsLarge(size)) SpillAll();
   std::span<char> room;
-  while ((room = buffer_.Room(size, limit_bytes_)).empty()) Relieve(size);
+  while ((room = buffer_.Room(size, limit_bytes_)).empty()) FreeSpace(size);
   room_ = cursor_ = room.data();
   limit_ = cursor_ + room.size();
 }
@@ -88,8 +88,8 @@ PruningCollector::PruningCollector(const Definition& job, const Partitioner& par
   limit_bytes_ = std::min(kFirstPruneBytes, capacity_bytes / 2);
 }
 
-void PruningCollector::Relieve(size_t size) {
-  if (limit_bytes_ == capacity_bytes_) return SortingCollector::Relieve(size);
+void PruningCollector::FreeSpace(size_t size) {
+  if (limit_bytes_ == capacity_bytes_) return SortingCollector::FreeSpace(size);
 
   buffer_.Sort();
   kept_.clear();

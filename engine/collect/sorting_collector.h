@@ -25,7 +25,7 @@ class SortingCollector : public Collector {
 
  protected:
   // Frees some of the buffer, or raises limit_bytes_, on the way to room for `size` bytes.
-  virtual void Relieve(size_t size);
+  virtual void FreeSpace(size_t size);
 
   SortBuffer buffer_;
   size_t capacity_bytes_;
@@ -55,7 +55,7 @@ class PruningCollector final : public SortingCollector {
                    const Reduction::OnFullGroup& on_full);
 
  private:
-  void Relieve(size_t size) override;
+  void FreeSpace(size_t size) override;
 
   const Definition& job_;
   const Reduction::OnFullGroup on_full_;

@@ -131,8 +131,8 @@ void MapToRuns(TaskContext& context, RunWriter& writer, MapDigest& digest) {
     for (const mr::Piece& piece : context.split()) split_bytes += static_cast<size_t>(piece.length);
     const size_t bytes =
         std::min(context.buffer_bytes() - table_bytes, std::max<size_t>(split_bytes / 8, 8 * kMiB));
-    BucketCollector dealer(partitioner, bytes, max_record, writer);
-    return MapAndFoldInto(context, dealer, table_bytes, digest);
+    BucketCollector buckets(partitioner, bytes, max_record, writer);
+    return MapAndFoldInto(context, buckets, table_bytes, digest);
   }
   if (Reduction::PrunesOnMapSide(job)) return MapAndPrune(context, partitioner, writer, digest);
 

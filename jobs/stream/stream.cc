@@ -42,15 +42,15 @@ class InputRows {
 
 // For CommandIo::take.
 template <class Visit>
-auto EachPrintedRow(const Stage& stage, Visit visit) {
-  return [&stage, visit](std::string_view lines) {
-    ForEachLine(lines, [&](std::string_view line) { visit(stage.output.Of(line)); });
+auto EachPrintedRow(const Role& role, Visit visit) {
+  return [&role, visit](std::string_view lines) {
+    ForEachLine(lines, [&](std::string_view line) { visit(role.output.Of(line)); });
   };
 }
 
 void Map(const Config& config, mr::Task& task, mr::Lines& lines, Emitter& out) {
   Prepare(config, task);
-  const Stage& mapper = config.mapper;
+  const Role& mapper = config.mapper;
   InputRows input(config);
   RowEmitter rows(config, out);
   if (!mapper.is_command()) {
@@ -99,13 +99,13 @@ void MapRecords(const Config& config, const mr::Rows& table, mr::Task& task, mr:
 }
 
 // Appends the line that a combiner or reducer reads.
-void AppendInput(const Config& config, const Stage& stage, Row row, std::string& batch) {
+void AppendInput(const Config& config, const Role& role, Row row, std::string& batch) {
   if (config.mapper.output.key_only) row.value = "(null)";  // Hadoop's NullWritable, as text.
-  stage.input.Append(batch, row);
+  role.input.Append(batch, row);
 }
 
 void Combine(const Config& config, mr::Task& task, Groups& groups, Emitter& out) {
-  const Stage& combiner = config.combiner;
+  const Role& combiner = config.combiner;
   SortedRows input(config, groups);
   RowEmitter rows(config, out);
   // A row is kept from the combiner if its key would come back changed even from `cat`.
@@ -138,7 +138,7 @@ void Write(const Config& config, Row row, mr::Output& out) {
 
 void Reduce(const Config& config, mr::Task& task, Groups& groups, mr::Output& out) {
   Prepare(config, task);
-  const Stage& reducer = config.reducer;
+  const Role& reducer = config.reducer;
   SortedRows input(config, groups);
   const auto feed = [&](std::string& batch) {
     for (; batch.size() < kBatchBytes && !input.done(); input.Advance()) {

@@ -36,7 +36,7 @@ void Combiner::EmptyTableIfDue(size_t keys_before) {
       keys_before < kTrialKeys && keys >= kTrialKeys && taken_ - keys < keys / 32;
   const size_t bytes = keys_.memory_bytes() + (totals_ != nullptr ? totals_->memory_bytes() : 0);
   if (!is_hopeless && bytes < memory_bytes_) return;
-  if (taken_ < keys + keys / 2) to_let_by_ = 32 * keys;
+  if (taken_ < keys + keys / 2) to_bypass_ = 32 * keys;
   EmptyTable();
 }
 

@@ -22,8 +22,8 @@ class Combiner {
   // Takes a record, as Emitter::EmitInPlace does.
   template <class Write>
   void Add(size_t most_bytes, Write write) {
-    if (to_let_by_ != 0) {
-      --to_let_by_;
+    if (to_bypass_ != 0) {
+      --to_bypass_;
       return out_.EmitInPlace(most_bytes, write);
     }
     char* const key = queue_bytes_.Reserve(most_bytes);
@@ -39,8 +39,8 @@ class Combiner {
 
   // The same with no queue, for a table that stays in the cache. REQUIRES: both are padded.
   void Add(std::string_view key, std::string_view value) {
-    if (to_let_by_ != 0) [[unlikely]] {
-      --to_let_by_;
+    if (to_bypass_ != 0) [[unlikely]] {
+      --to_bypass_;
       return out_.Emit(key, value);
     }
     const uint32_t keys_before = keys_.size();
@@ -75,7 +75,7 @@ class Combiner {
 
   KeyTable keys_;
   size_t taken_ = 0;  // Since the table was emptied.
-  size_t to_let_by_ = 0;
+  size_t to_bypass_ = 0;
 };
 
 }  // namespace millrace::tables

@@ -97,13 +97,13 @@ class ErrorLines {
 
 class Pump {
  public:
-  Pump(const Config& config, const Stage& stage, mr::Task& task, const CommandIo& io)
-      : title_("the " + stage.role + " (" + stage.command + ")"),
+  Pump(const Config& config, const Role& role, mr::Task& task, const CommandIo& io)
+      : title_("the " + role.name + " (" + role.command + ")"),
         task_(task),
         io_(io),
         error_lines_(task, config.properties),
-        child_(SplitWords(stage.command),
-               CommandEnvironment(config, task, /*is_map=*/&stage != &config.reducer)) {}
+        child_(SplitWords(role.command),
+               CommandEnvironment(config, task, /*is_map=*/&role != &config.reducer)) {}
 
   void Run(bool exit_status_matters) {
     while (!ServeUntilEvent()) {
@@ -255,8 +255,8 @@ class Pump {
 }  // namespace
 
 // A sample is too small to judge a command by: grep may find nothing in it.
-void RunCommand(const Config& config, const Stage& stage, mr::Task& task, const CommandIo& io) {
-  Pump(config, stage, task, io).Run(config.exit_status_matters && !task.info().sampling);
+void RunCommand(const Config& config, const Role& role, mr::Task& task, const CommandIo& io) {
+  Pump(config, role, task, io).Run(config.exit_status_matters && !task.info().sampling);
 }
 
 }  // namespace millrace::stream

@@ -25,6 +25,6 @@ struct CommandIo {
 
 // Throws std::runtime_error if the command fails. Its standard error goes to ours, but for
 // reporter: lines.
-void RunCommand(const Config& config, const Stage& stage, mr::Task& task, const CommandIo& io);
+void RunCommand(const Config& config, const Role& role, mr::Task& task, const CommandIo& io);
 
 }  // namespace millrace::stream

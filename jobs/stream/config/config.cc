@@ -25,22 +25,22 @@ bool IsKeyOnly(const Properties& properties, const std::string& name) {
   return properties.Choice(name, {"text", "keyonlytext"}) == "keyonlytext";
 }
 
-// `side` is "map" or "reduce", whose properties the stage follows.
-Stage ReadStage(const Properties& properties, const std::string& role, const std::string& side) {
-  Stage stage;
-  stage.role = role;
-  stage.command = properties.Text(std::string(kArgumentPrefix) + role);
-  if (stage.is_command() && SplitWords(stage.command).empty()) {
-    throw BadSetting("-", role, " '", stage.command, "' names no program");
+// `side` is "map" or "reduce", whose properties the role follows.
+Role ReadRole(const Properties& properties, const std::string& name, const std::string& side) {
+  Role role;
+  role.name = name;
+  role.command = properties.Text(std::string(kArgumentPrefix) + name);
+  if (role.is_command() && SplitWords(role.command).empty()) {
+    throw BadSetting("-", name, " '", role.command, "' names no program");
   }
   const std::string stream = "stream." + side;
-  stage.input.separator = properties.Text(stream + ".input.field.separator", "\t");
-  stage.input.with_value = !IsKeyOnly(properties, stream + ".input");
-  stage.output.separator = properties.Text(stream + ".output.field.separator", "\t");
-  stage.output.key_fields =
+  role.input.separator = properties.Text(stream + ".input.field.separator", "\t");
+  role.input.with_value = !IsKeyOnly(properties, stream + ".input");
+  role.output.separator = properties.Text(stream + ".output.field.separator", "\t");
+  role.output.key_fields =
       properties.Number("stream.num." + side + ".output.key.fields", 1, 0, INT32_MAX);
-  stage.output.key_only = IsKeyOnly(properties, stream + ".output") && stage.is_command();
-  return stage;
+  role.output.key_only = IsKeyOnly(properties, stream + ".output") && role.is_command();
+  return role;
 }
 
 mr::Compression ReadCompression(const Properties& properties) {
@@ -61,7 +61,7 @@ mr::Compression ReadCompression(const Properties& properties) {
 Config::Config(Properties given) : properties(std::move(given)) {
   RefuseUnsupported(properties);
   reducers = static_cast<int>(properties.Number("mapreduce.job.reduces", 1, 0, kMaxReducers));
-  ReadStages();
+  ReadRoles();
   ReadInput();
   ReadCsv();
   ReadCombiner();
@@ -70,9 +70,9 @@ Config::Config(Properties given) : properties(std::move(given)) {
   ReadOutput();
 }
 
-void Config::ReadStages() {
-  mapper = ReadStage(properties, "mapper", "map");
-  reducer = ReadStage(properties, "reducer", "reduce");
+void Config::ReadRoles() {
+  mapper = ReadRole(properties, "mapper", "map");
+  reducer = ReadRole(properties, "reducer", "reduce");
   aggregate = reducers > 0 && strcasecmp(reducer.command.c_str(), "aggregate") == 0;
   if (reducers == 0 || aggregate) reducer.command.clear();
 
@@ -132,7 +132,7 @@ void Config::ReadCsv() {
 // Hadoop cuts a combiner's lines as a reducer's, which shortens keys of several fields while the
 // rows keep their place. Here they are placed afresh, so the key must be kept whole.
 void Config::ReadCombiner() {
-  combiner = ReadStage(properties, "combiner", "reduce");
+  combiner = ReadRole(properties, "combiner", "reduce");
   if (reducers == 0 || aggregate) combiner.command.clear();
   if (combiner.is_command() && KeysAreOffsets()) {
     throw BadSetting("with no -mapper command the keys are byte offsets, and there is nothing for ",

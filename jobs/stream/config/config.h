@@ -15,10 +15,10 @@
 namespace millrace::stream {
 
 // A mapper, combiner or reducer.
-struct Stage {
+struct Role {
   bool is_command() const { return !command.empty(); }
 
-  std::string role;     // "mapper", for messages.
+  std::string name;     // "mapper", for messages.
   std::string command;  // As typed. With none, rows pass unchanged.
   Join input;
   Cut output;
@@ -36,9 +36,9 @@ struct Config {
   std::optional<mr::RowOptions> csv;
   std::optional<Cut> key_value_input;  // Without it, a line's key is its offset.
 
-  Stage mapper;
-  Stage combiner;
-  Stage reducer;
+  Role mapper;
+  Role combiner;
+  Role reducer;
   bool aggregate = false;
   bool exit_status_matters = true;
   size_t max_exported_bytes = 0;  // Of a property's value, in a command's environment.
@@ -54,7 +54,7 @@ struct Config {
  private:
   void ReadInput();
   void ReadCsv();
-  void ReadStages();
+  void ReadRoles();
   void ReadCombiner();
   void ReadOrder();
   void ReadPartitioner();
