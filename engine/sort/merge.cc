@@ -12,17 +12,31 @@
 namespace millrace {
 namespace {
 
-constexpr KeyHead kRunMask = 0xFFFF;
+// A rank is a 128-bit number. Two that agree in all but the run are a tie, which only the records
+// themselves can break. Keys are padded with zeros.
+//
+//                               127                40 39    32 31              16 15    0
+//   as a rule                  | key bytes 0 to 13                               | run   |
+//   by key alone, a short key  | key bytes 0 to 10   | size   | run              | run   |
+//   by key alone, a long key   | key bytes 0 to 10   | 12     | key bytes 11, 12 | run   |
+//   under a comparator         | zeros                                           | run   |
+//   once the run has ended     | ones                                            | run   |
+constexpr int kRunBits = 16;
+constexpr int kSizeShift = 32;
+constexpr int kKeyShift = 40;
+constexpr KeyHead kRunMask = (1 << kRunBits) - 1;
 
-// A rank that puts equal short keys in the order of their runs, with no tie to break: eleven bytes
-// of the key, its size up to twelve, and then the run if that is the whole key, or else two more.
+// For a job whose values need no order. Equal short keys then never tie, and come in the order of
+// their runs.
 MR_INLINE inline KeyHead RankByKeyAlone(std::string_view key, size_t run) {
   constexpr size_t kShortBytes = 11;
   const KeyHead head = LoadHead(key);
   const auto low = static_cast<uint64_t>(head);
   const uint64_t size = std::min(key.size(), kShortBytes + 1);
-  const uint64_t last = key.size() <= kShortBytes ? run : low >> 24 & 0xFFFF;
-  return head >> 64 << 64 | (low >> 40 << 40 | size << 32 | last << 16 | run);
+  const auto next_two_bytes = static_cast<uint16_t>(low >> (kKeyShift - 16));
+  const uint64_t after_size = key.size() <= kShortBytes ? run : next_two_bytes;
+  return head >> 64 << 64 |
+         (low >> kKeyShift << kKeyShift | size << kSizeShift | after_size << kRunBits | run);
 }
 
 size_t MemoryForAll(const std::vector<StoredRun>& runs) {
@@ -102,7 +116,7 @@ MR_INLINE inline Merge::Rank Merge::Replay(Rank rank, size_t run) {
     uint64_t low_bits = static_cast<uint64_t>(rival) ^ low;
     // Who wins is a coin toss, so the swap is done with a mask and not a branch.
     uint64_t swap = 0 - static_cast<uint64_t>(rival < rank);
-    if ((high_bits | low_bits >> 16) == 0) [[unlikely]] {
+    if ((high_bits | low_bits >> kRunBits) == 0) [[unlikely]] {
       swap = 0 - static_cast<uint64_t>(BreaksTieBefore(rival, rank));
     }
     high_bits &= swap;

@@ -24,8 +24,7 @@ class Merge final : public RecordStream {
   double fraction_read() const { return readers_.fraction_read(); }
 
  private:
-  // Fourteen bytes that order as the key does, as far as they go; then two that say which run it
-  // heads.
+  // Orders a run's next record as far as a number can, and names the run. merge.cc draws its bits.
   using Rank = KeyHead;
 
   struct Cursor {
