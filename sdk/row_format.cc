@@ -55,7 +55,7 @@ MR_INLINE inline void CopyAndVisit(char* to, std::string_view text, Visit visit)
   return to;
 }
 
-// As 1.234 may.
+// Whether the text could be a number whose point sets off thousands, as 1.234 could.
 bool MayHaveThousands(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
   return text.size() >= 5 && text.size() <= 7 && text[0] != '0' && text[text.size() - 4] == '.' &&

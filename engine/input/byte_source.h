@@ -11,7 +11,7 @@ class ByteSource {
 
   // Returns fewer than `size` bytes only at the end.
   virtual size_t Read(char* into, size_t size) = 0;
-  // Fails the job if the file beneath has changed, which would explain any damage found in it.
+  // Fails the attempt if the file beneath has changed, which would explain any damage found in it.
   virtual void CheckUnchanged() const = 0;
 };
 

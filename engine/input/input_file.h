@@ -43,7 +43,7 @@ class InputFile {
   uint64_t stored_position() const {
     return unpacker_ ? unpacker_->stored_position() : stored_.position();
   }
-  // About what has been read so far.
+  // For the user, about the bytes that have been read so far.
   std::vector<std::string> Warnings() const;
   void CheckUnchanged() const { stored_.CheckUnchanged(); }
 

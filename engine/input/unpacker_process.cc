@@ -57,7 +57,8 @@ size_t UnpackerProcess::Read(char* into, size_t size) {
   return filled;
 }
 
-// If not, the current frame starts the next file or ends them all.
+// Whether the current file has more bytes. If not, the current frame starts the next file or ends
+// them all.
 bool UnpackerProcess::HasBytes() {
   while (frame_.kind != UnpackerFrame::kFile && frame_.kind != UnpackerFrame::kEnd) {
     if (frame_.kind == UnpackerFrame::kBytes && frame_.size != 0) return true;

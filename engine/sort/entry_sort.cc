@@ -85,7 +85,7 @@ void Distribute(SortEntry* entries, SortEntry* spare, size_t count, size_t bucke
     *to = entries[i];
   }
 
-  // Small buckets are left to the insertion that brings everything back.
+  // Small buckets are not sorted here, but by the insertion sort that copies all the entries back.
   size_t settled = 0;
   for (size_t i = 0, begin = 0; largest > kFewEntries && i < buckets; begin = places[i++]) {
     const size_t size = places[i] - begin;
@@ -153,7 +153,7 @@ class EntrySorter {
       for (end = begin + 1; end < entries.size() && RankOf(entries[end]) == rank;) ++end;
       if (end - begin == 1) continue;
 
-      // Ties come in crowds, and each is a cache miss.
+      // Tied entries tend to be many, and reading the record of each is a cache miss.
       const size_t horizon = std::min(entries.size(), begin + 2 * kPrefetchAhead);
       for (fetched = std::max(fetched, begin); fetched < horizon; ++fetched) {
         __builtin_prefetch(base_ + entries[fetched].offset());

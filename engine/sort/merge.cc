@@ -114,7 +114,7 @@ MR_INLINE inline Merge::Rank Merge::Replay(Rank rank, size_t run) {
     rank = Rank{high} << 64 | low;
     uint64_t high_bits = static_cast<uint64_t>(rival >> 64) ^ high;
     uint64_t low_bits = static_cast<uint64_t>(rival) ^ low;
-    // Who wins is a coin toss, so the swap is done with a mask and not a branch.
+    // The processor cannot predict who wins, so the swap is done with a mask and not a branch.
     uint64_t swap = 0 - static_cast<uint64_t>(rival < rank);
     if ((high_bits | low_bits >> kRunBits) == 0) [[unlikely]] {
       swap = 0 - static_cast<uint64_t>(BreaksTieBefore(rival, rank));

@@ -84,7 +84,8 @@ class Fold final : public RecordStream {
     return {};
   }
 
-  // Folds into each key's first record. Whether a key repeats is a coin toss, so it is no branch.
+  // Folds into each key's first record. The processor cannot predict whether a key repeats, so the
+  // loop has no branch on that.
   Batch TakeInPlace(Batch batch) {
     std::array<Definition::Folding, kBatchRecords> foldings;
     size_t pending = 0;

@@ -197,7 +197,8 @@ void MergeSpills(TaskContext& context, const RunWriter& spills, const MapDigest&
   if (most <= allowed) return ReportRuns(context, spills, digest);
 
   RunWriter merged(context.task().scratch_dir() + "/runs", digest.needs_runs());
-  for (uint32_t partition = context.task().reducers(); partition-- != 0;) {  // As spills are.
+  for (uint32_t partition = context.task().reducers();
+       partition-- != 0;) {  // Last first, as in a spill.
     std::vector<StoredRun> runs;
     for (const Run& run : by_partition[partition]) runs.push_back({spills.path(), run});
     MergeIntoOneRun(context, std::move(runs), partition, merged);

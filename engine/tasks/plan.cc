@@ -15,7 +15,8 @@ using mr::internal::Definition;
 
 uint64_t DivideUp(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
 
-// Such a job's maps give little, and give less for their input the longer they run.
+// Whether the job's maps fold or drop records. They then write little, and the less for each byte
+// of input the larger their splits are.
 bool ShrinksInMaps(const Definition& job) { return job.fold || job.keep_first != 0; }
 
 uint32_t ChooseReducers(const TaskContext& context, uint64_t input_bytes) {

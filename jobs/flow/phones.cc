@@ -35,7 +35,8 @@ bool NamesSummary(std::string_view phone) {
          std::ranges::any_of(kOtherScripts, is_in(phone));
 }
 
-// As 13800000001.0, 13,800,000,001 and 1.38E+10 are. A phone such as 555.0100 is not.
+// True of 13800000001.0, 13,800,000,001 and 1.38E+10, which a spreadsheet makes of a phone, but not
+// of a phone such as 555.0100.
 bool IsSavedAsNumber(std::string_view phone) {
   const size_t mark = phone.find_first_not_of(kDigits);
   if (mark == 0 || mark == std::string_view::npos) return false;
@@ -48,7 +49,7 @@ bool IsSavedAsNumber(std::string_view phone) {
          rest.find_first_of("Ee") != std::string_view::npos;
 }
 
-// As "#138" and "# 138" are, but not "#31#138", which hides a caller's number.
+// True of "#138" and "# 138", but not of "#31#138", in which the prefix hides a caller's number.
 bool SeemsCommentedOut(std::string_view phone) {
   return phone.starts_with("# ") ||
          (phone.starts_with('#') &&

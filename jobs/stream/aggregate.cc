@@ -113,7 +113,7 @@ class ValueHistogram : public Aggregator {
            FormatDouble(std::sqrt(squares / static_cast<double>(items)));
   }
 
-  // Item by item, from the least, which is the order that Hadoop rounds in.
+  // The items are added up from the least count, since Hadoop does so and the rounding must agree.
   template <class Visit>
   void ForEachCount(Visit visit) const {
     for (const auto& [count, items] : items_by_count_) {

@@ -1,4 +1,4 @@
-// Between a line of text and a key with its value.
+// Converts between a line of text and a row, which is a key with its value.
 #pragma once
 
 #include <cstdint>

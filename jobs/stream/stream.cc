@@ -40,7 +40,7 @@ class InputRows {
   std::string offset_;
 };
 
-// For CommandIo::take.
+// Makes a CommandIo::take that cuts each printed line into a row, and calls `visit` with it.
 template <class Visit>
 auto EachPrintedRow(const Role& role, Visit visit) {
   return [&role, visit](std::string_view lines) {
@@ -70,7 +70,7 @@ void Map(const Config& config, mr::Task& task, mr::Lines& lines, Emitter& out) {
   while (more) more = lines.Next();
 }
 
-// For --csv.
+// The map of a job with --csv. The command reads the header, and then whole records.
 void MapRecords(const Config& config, const mr::Rows& table, mr::Task& task, mr::Lines& lines,
                 Emitter& out) {
   Prepare(config, task);
@@ -108,7 +108,8 @@ void Combine(const Config& config, mr::Task& task, Groups& groups, Emitter& out)
   const Role& combiner = config.combiner;
   SortedRows input(config, groups);
   RowEmitter rows(config, out);
-  // A row is kept from the combiner if its key would come back changed even from `cat`.
+  // A row bypasses the combiner if its line would be cut into another key, even were the combiner
+  // `cat`. That happens where the key holds the separator.
   const auto feed = [&](std::string& batch) {
     for (; batch.size() < kBatchBytes && !input.done(); input.Advance()) {
       const Row row = input.current();
@@ -153,8 +154,8 @@ void Reduce(const Config& config, mr::Task& task, Groups& groups, mr::Output& ou
   RunCommand(config, reducer, task, {feed, EachPrintedRow(reducer, write)});
 }
 
-// Gives `put` each key with its report. A combiner gives it as they are the rows that cannot be
-// folded early.
+// Calls `put` with each key and the aggregate of its values. While `combining`, the rows of a key
+// whose aggregate cannot be taken in parts are passed on unchanged.
 template <class Put>
 void Aggregate(const Config& config, mr::Task& task, Groups& groups, bool combining, Put put) {
   std::string key;

@@ -30,7 +30,8 @@ void Combiner::Finish() {
 
 void Combiner::EmptyTableIfDue(size_t keys_before) {
   constexpr size_t kTrialKeys = 1 << 14;
-  // Keys drawn evenly from more than the table can hold have repeated less than this by the trial.
+  // If under one in 32 of the first kTrialKeys keys has repeated, there are more keys than the
+  // table could hold, and filling it would only cost time.
   const size_t keys = keys_.size();
   const bool is_hopeless =
       keys_before < kTrialKeys && keys >= kTrialKeys && taken_ - keys < keys / 32;

@@ -21,7 +21,7 @@ Magnitude MagnitudeOf(__int128 units) {
   return units < 0 ? 0 - static_cast<Magnitude>(units) : static_cast<Magnitude>(units);
 }
 
-// What follows the digits. One that no file could tell from infinity is taken for a huge one.
+// Reads the exponent that follows the digits. One that is too large to hold is taken for kHuge.
 int64_t ExponentOf(std::string_view rest) {
   constexpr int64_t kHuge = 100'000'000'000'000'000;
   int64_t exponent = 0;

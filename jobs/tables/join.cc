@@ -154,7 +154,8 @@ void DeclareShuffle(TableJob& job, const std::shared_ptr<JoinSides>& sides) {
 // The first letter of a small side's name and then its records, or "" if there is no such side.
 std::string ReadSmallSide(JoinSides& sides, mr::Task& task, mr::Inputs& inputs) {
   for (Side* const side : {&sides.right, &sides.left}) {
-    // No one mapper could tell that a row of the small side has matched nothing.
+    // A side cannot go to every mapper if it matters whether its rows match anything at all, since
+    // each mapper sees only part of the other side.
     if (sides.how == How::kFull || (side == &sides.left && sides.how != How::kInner)) continue;
     int64_t stored_bytes = 0;
     for (const mr::Piece& file : inputs.files(side->input)) stored_bytes += file.length;

@@ -19,7 +19,7 @@ size_t FindUnquoted(std::string_view text, std::string_view marks);
 std::vector<std::string> ListParam(mr::JobSettings& job, std::string_view name,
                                    std::string_view help);
 
-// Asks for each of them.
+// Asks `rows` for each of the columns, and returns their numbers.
 std::vector<int> AskFor(mr::Rows& rows, const std::vector<std::string>& columns);
 
 std::vector<std::string> NamesOf(const mr::Rows& rows, const std::vector<int>& columns);

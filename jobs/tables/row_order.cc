@@ -31,7 +31,8 @@ RowOrder::RowOrder(mr::JobSettings& job, mr::Rows& rows, const std::vector<std::
 Spelling RowOrder::CheckText(const Term& term, mr::RowCursor& row) const {
   const std::string_view cell = row[term.column];
   const Spelling spelling = SpellingOf(cell);
-  // Only words outweigh such a cell. Among numbers or dates, even one would be out of place.
+  // Such a cell is allowed only in a column that is mostly words. Among numbers or dates, even one
+  // would be sorted out of place.
   if (spelling == Spelling::kOther) term.is_sortable.Pass();
   if (RemedyFor(spelling).empty()) return spelling;
   term.is_sortable.Fail([&] {

@@ -36,7 +36,7 @@ class Totals {
   // `aggregates` must outlive this.
   Totals(const Aggregates& aggregates, mr::Task& task);
 
-  // Writes those of one row. Returns null, having rejected the row, if a cell is no number.
+  // Writes the totals of one row. Returns null, having rejected the row, if a cell is no number.
   char* WriteRow(char* to, mr::RowCursor& row);
   size_t MaxBytes(const mr::RowCursor& row) const;
   void Append(Buffer& bytes, uint32_t group) const;

@@ -80,7 +80,7 @@ bool HasOnlyDecimalCommas(const Grid& grid) {
   return true;
 }
 
-// As a log has, whose times are written 10:00:00,123.
+// Whether every line ends in words after a comma, as in a log whose times are written 10:00:00,123.
 bool HasPhrasesAfterCommas(const Grid& grid) {
   return grid.dialect.separator == ',' && std::ranges::all_of(grid.rows, [](const Cells& row) {
            return row.size() > 1 && row.back().find(' ') != std::string::npos;

@@ -23,7 +23,7 @@ struct FirstFile {
   TableFormat format = TableFormat::kCsv;
   bool has_header = false;
   bool header_is_unknown = false;
-  bool has_decimal_commas = false;  // Or may have.
+  bool has_decimal_commas = false;  // Also true if it only may have them.
   std::string header_line;
   std::vector<std::string> names;  // Its columns, or the fields at the top of the first JSON rows.
   std::vector<std::string> paths;  // Of every field in those rows.

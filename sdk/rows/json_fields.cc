@@ -21,7 +21,7 @@ using simdjson::error_code;
   if (const error_code error = (call)) [[unlikely]] \
   return error
 
-// What the wanted paths want of one value.
+// A node in the tree of the wanted paths, which stands for one value of a line.
 struct PathNode {
   struct Child {
     std::string_view key;
@@ -34,7 +34,7 @@ struct PathNode {
     return uint64_t{1} << (key.empty() ? 0 : (key.size() * 8 + (key[0] & 31)) % 64);
   }
 
-  int column = -1;          // That is this value.
+  int column = -1;          // The column that takes this value, if any does.
   uint64_t child_bits = 0;  // Rules out most keys at a glance.
   std::vector<Child> children;
 };

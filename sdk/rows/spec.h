@@ -19,7 +19,7 @@ struct AskedColumn {
 
   std::string text;         // Without its quotes. For JSON, as the first rows spell it.
   int number = 0;           // From 1, or from -1 at the end; 0 if it is a name.
-  bool is_signed = false;   // As +2 is, which so cannot be a heading.
+  bool is_signed = false;   // Typed with a sign, as +2 is, and so not a heading.
   bool is_of_all = false;   // It is from AllColumns, and `number` is its place in the first file.
   bool exact_case = false;  // JSON rows have another field that differs from it only in case.
   std::optional<Check> is_in_json = {};

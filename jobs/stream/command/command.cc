@@ -20,16 +20,17 @@ using Clock = std::chrono::steady_clock;
 
 // How often the processes that a command leaves behind are looked at.
 constexpr std::chrono::seconds kLookEvery(1);
-// For so many looks, those that hold unread input may sleep before they start on it.
+// A leftover process that holds unread input may sleep for this many looks before it is given up.
 constexpr int kIdleLooksWithInput = 10;
 // Statuses must not crowd all else out of the log, so past this many, one a second is logged.
 constexpr int kStatusesLoggedAtOnce = 100;
 // As in Hadoop, plain standard error is a sign of life only this often.
 constexpr std::chrono::seconds kErrorsCountEvery(10);
 constexpr size_t kMaxErrorLineBytes = 64 * kKiB;
-constexpr int kEndCheckMs = 10;  // Where the kernel cannot tell us of the end.
+// How often to ask whether the command has ended, on a kernel that cannot signal it.
+constexpr int kEndCheckMs = 10;
 
-// A command's standard error.
+// Takes a command's standard error. It obeys the reporter: lines, and logs the others.
 class ErrorLines {
  public:
   explicit ErrorLines(mr::Task& task, const Properties& properties)
@@ -67,7 +68,7 @@ class ErrorLines {
     if (++statuses_ >= kStatusesLoggedAtOnce) next_status_ = Clock::now() + std::chrono::seconds(1);
   }
 
-  // False if it is malformed.
+  // Obeys what follows the prefix of a reporter: line, or returns false if that is malformed.
   bool Report(std::string_view report) {
     const auto [kind, text] = Cut{.separator = ":"}.Of(report);
     if (kind == "status") {
@@ -203,8 +204,9 @@ class Pump {
     }
   }
 
-  // The command has ended, and processes that it started hold its output. Those that it or we feed
-  // are part of it. Others are waited for while they run, but may not print without end.
+  // The command has ended, but processes that it started still hold its output open. One that reads
+  // the command's input, or a pipe that the command wrote to, is waited for as part of the command.
+  // Any other is waited for while it runs, and fails the attempt if it goes on printing.
   void AwaitLeftovers() {
     uint64_t seen_input = input_bytes_;
     uint64_t seen_output = 0;

@@ -15,7 +15,8 @@ using Variables = Properties::Map;
 
 bool IsNameChar(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
-// One underscore stands for each other character, however many bytes it has.
+// A character that cannot be in a variable's name becomes one underscore, however many bytes it
+// has.
 std::string VariableName(std::string_view property) {
   std::string name;
   for (const char c : property) {

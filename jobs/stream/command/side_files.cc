@@ -41,7 +41,7 @@ struct Place {
   std::string name;  // "." for the root itself.
 };
 
-// Makes the folders on the way.
+// Finds the place of `path` under `root`, and makes the folders on the way to it.
 Place Reach(const mr::Task& task, int root, const Path& path) {
   Place place = {UniqueFd(openat(root, ".", O_PATH | O_CLOEXEC)), "."};
   for (const Path& step : path) {

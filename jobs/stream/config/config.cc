@@ -18,7 +18,7 @@ constexpr char kPartitionerOptions[] = "mapreduce.partition.keypartitioner.optio
 constexpr char kPartitionFields[] = "num.key.fields.for.partition";
 constexpr char kTotalOrder[] = "millrace.total.order";
 
-// Linux takes no longer variable than 128 KiB, with its name.
+// Linux refuses an environment variable of more than 128 KiB, counting its name.
 constexpr int64_t kMaxVariableBytes = 120 * kKiB;
 
 bool IsKeyOnly(const Properties& properties, const std::string& name) {

@@ -18,7 +18,7 @@ Widths::Widths(const TableSpec& spec, const Layout& layout) {
     std::ranges::copy(layout.columns[i],
                       std::back_inserter(spec.columns[i].optional ? optional : required));
   }
-  // To count from the end says that rows differ in length.
+  // A user who counts a column from the end expects rows to differ in length.
   const auto is_from_end = [](int place) { return place < 0; };
   if (spec.ragged || sheet.has_cut_row || std::ranges::any_of(required, is_from_end) ||
       std::ranges::any_of(optional, is_from_end)) {

@@ -12,7 +12,7 @@ constexpr size_t kMaxShapes = 512;
 
 void RowShapes::Forget() {
   index_.fill(kUnseen);
-  stencils_.resize(kShapeless + 1);  // These fit nothing.
+  stencils_.resize(kShapeless + 1);  // A new stencil fits no line.
   cells_.resize(stencils_.size() * columns_);
 }
 

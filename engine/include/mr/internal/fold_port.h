@@ -64,8 +64,8 @@ class FoldPort {
   MR_INLINE char* FetchHome(uint64_t hash, size_t slot_bytes) const {
     char* const home = Home(hash, slot_bytes);
     __builtin_prefetch(home, 0, 2);
-    __builtin_prefetch(home + 2 * sizeof(KeyTag) + 7, 0,
-                       2);  // A key not at home is mostly next door.
+    // A key that is not in its first slot is usually in the next.
+    __builtin_prefetch(home + 2 * sizeof(KeyTag) + 7, 0, 2);
     return home;
   }
 
