@@ -1,5 +1,5 @@
 add_library(stream_keys STATIC keys/java_text.cc keys/key_fields.cc keys/key_order.cc)
-target_link_libraries(stream_keys PUBLIC jobs_lib)
+target_link_libraries(stream_keys PUBLIC common_base jobs_lib)
 
 millrace_add_builtin_job(stream
   aggregate.cc stream.cc

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <string>
 
+#include "common/text/ascii.h"
+
 namespace millrace::tables {
 namespace {
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 RE2 SortableTimes() {
   return RE2(
@@ -47,6 +47,7 @@ RE2 NumbersWithSymbols() {
 }  // namespace
 
 Spelling SpellingOf(std::string_view cell) {
+  // Fewer than the typed reader knows: the column may be text, in which "none" and "?" are values.
   constexpr std::string_view kMissing[] = {"NA", "N/A", "n/a", "NULL", "null", "NaN", "None", "-"};
   if (std::ranges::find(kMissing, cell) != std::end(kMissing)) return Spelling::kMissing;
   // Words and ISO dates, which are most of what is ordered, need no pattern.

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "common/text/ascii.h"
+#include "common/text/utf8.h"
 #include "jobs/lib/option_text.h"
 
 namespace millrace::stream {
@@ -12,27 +14,23 @@ namespace {
 
 constexpr char32_t kReplacement = 0xFFFD;
 
-// Takes one character, or as many malformed bytes as Java replaces at once.
-char32_t TakeCodePoint(std::string_view& bytes) {
-  const auto lead = static_cast<uint8_t>(bytes[0]);
-  bytes.remove_prefix(1);
-  if (lead < 0x80) return lead;
-  if (lead < 0xC2 || lead > 0xF4) return kReplacement;
-
-  const int following = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
-  char32_t point = lead & (0x3F >> following);
+// Java replaces a malformed lead byte together with those after it that could have continued it.
+void SkipContinuation(uint8_t lead, std::string_view& bytes) {
+  const int following = lead < 0xE0 || lead > 0xF4 ? 0 : lead < 0xF0 ? 2 : 3;
   uint8_t least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
   uint8_t most = lead == 0xF4 ? 0x8F : 0xBF;
-  for (int i = 0; i < following; ++i, least = 0x80, most = 0xBF) {
-    const auto next = static_cast<uint8_t>(bytes.empty() ? 0 : bytes[0]);
-    if (next < least || next > most) return kReplacement;
-    point = point << 6 | (next & 0x3F);
+  for (int i = 0; i < following && !bytes.empty(); ++i, least = 0x80, most = 0xBF) {
+    const auto next = static_cast<uint8_t>(bytes[0]);
+    if (next < least || next > most) return;
     bytes.remove_prefix(1);
   }
-  return point >= 0xD800 && point <= 0xDFFF ? kReplacement : point;
 }
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+char32_t TakeCodePoint(std::string_view& bytes) {
+  const Character character = TakeCharacter(bytes);
+  if (!character.code) SkipContinuation(static_cast<uint8_t>(character.bytes[0]), bytes);
+  return character.code.value_or(kReplacement);
+}
 
 }  // namespace
 
@@ -50,7 +48,7 @@ uint32_t HashUtf16(std::string_view utf8) {
 }
 
 std::string_view Recoded(std::string_view bytes, std::string& store) {
-  if (std::ranges::all_of(bytes, [](char c) { return (c & 0x80) == 0; })) return bytes;
+  if (IsAscii(bytes)) return bytes;
   store.clear();
   while (!bytes.empty()) {
     const char* start = bytes.data();

@@ -5,9 +5,12 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "common/text/ascii.h"
+
 namespace mr::internal {
 
-inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+using millrace::IsDigit;
+
 inline char LowerAscii(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
 inline bool IsLetter(char c) { return LowerAscii(c) >= 'a' && LowerAscii(c) <= 'z'; }
 

@@ -8,21 +8,22 @@
 namespace mr::internal {
 
 std::string Fold(std::string_view text) {
-  std::string folded(text);
-  for (size_t i = 0; i < folded.size(); ++i) {
-    folded[i] = LowerAscii(folded[i]);
-    const auto lead = static_cast<unsigned char>(folded[i]);
-    const auto next = static_cast<unsigned char>(folded[i + 1]);
-    if ((lead & 0xE0) != 0xC0 || (next & 0xC0) != 0x80) continue;
-    unsigned letter = (lead & 0x1FU) << 6 | (next & 0x3FU);
+  std::string folded;
+  while (!text.empty()) {
+    const auto [bytes, code] = millrace::TakeCharacter(text);
+    if (bytes.size() != 2) {
+      for (const char byte : bytes) folded += LowerAscii(byte);
+      continue;
+    }
+    char32_t letter = code.value_or(0);
     if ((letter >= U'À' && letter <= U'Þ' && letter != U'×') ||
         (letter >= U'Α' && letter <= U'Ω') || (letter >= U'А' && letter <= U'Я')) {
       letter += 0x20;
     } else if (letter >= U'Ѐ' && letter <= U'Џ') {
       letter += 0x50;
     }
-    folded[i] = static_cast<char>(0xC0 | letter >> 6);
-    folded[++i] = static_cast<char>(0x80 | (letter & 0x3F));
+    folded += static_cast<char>(0xC0 | letter >> 6);
+    folded += static_cast<char>(0x80 | (letter & 0x3F));
   }
   return folded;
 }
