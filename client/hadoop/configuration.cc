@@ -1,11 +1,6 @@
 #include "client/hadoop/configuration.h"
 
-#include <strings.h>
-
 #include <cstdlib>
-
-#include "common/flags.h"
-#include "common/text/text.h"
 
 namespace millrace::hadoop {
 namespace {
@@ -122,38 +117,16 @@ absl::StatusOr<std::string> Configuration::Expanded(std::string text) const {
       fmt::format("it needs {} or more ${{...}} replaced; is there a loop?", kMostExpansions));
 }
 
-absl::Status Configuration::ExpandAll() {
-  std::map<std::string, std::string> expanded;
+absl::StatusOr<PropertyReader::Map> Configuration::Params() const {
+  PropertyReader::Map params;
   for (const auto& [name, value] : values_) {
+    const std::string& typed = typed_.at(name);
     absl::StatusOr<std::string> text = Expanded(value);
-    if (!text.ok()) return WithContext(AsTyped(name), text.status());
-    expanded[name] = *std::move(text);
+    if (!text.ok()) return WithContext(typed, text.status());
+    params[name] = *std::move(text);
+    if (typed != name) params[std::string(kTypedPrefix) + name] = typed;
   }
-  values_ = std::move(expanded);
-  return absl::OkStatus();
-}
-
-std::optional<std::string> Configuration::Text(const std::string& name) const {
-  const auto found = values_.find(name);
-  if (found == values_.end() || found->second.empty()) return std::nullopt;
-  return found->second;
-}
-
-absl::StatusOr<uint64_t> Configuration::Number(const std::string& name, uint64_t fallback,
-                                               uint64_t least, uint64_t most) const {
-  const std::optional<std::string> text = Text(name);
-  if (!text) return fallback;
-  absl::StatusOr<uint64_t> number = ParseNumber(*text, least, most);
-  if (!number.ok()) return WithContext(AsTyped(name), number.status());
-  return number;
-}
-
-absl::StatusOr<bool> Configuration::Flag(const std::string& name, bool fallback) const {
-  const std::string text(Trimmed(Text(name).value_or("")));
-  if (text.empty()) return fallback;
-  if (strcasecmp(text.c_str(), "true") == 0) return true;
-  if (strcasecmp(text.c_str(), "false") == 0) return false;
-  return absl::InvalidArgumentError(fmt::format("{}={}: want true or false", AsTyped(name), text));
+  return params;
 }
 
 }  // namespace millrace::hadoop

@@ -1,12 +1,12 @@
-// Hadoop's properties, as -D and -jobconf set them.
+// Gathers Hadoop's properties as -D and -jobconf set them, for a PropertyReader to read.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 
 #include "common/status.h"
+#include "common/text/hadoop_properties.h"
 
 namespace millrace::hadoop {
 
@@ -17,20 +17,10 @@ class Configuration {
   // `option` has no dash.
   void SetByOption(const std::string& option, const std::string& name, const std::string& value);
 
-  // The name or -option by which the user set it, for messages. REQUIRES: it is set.
-  const std::string& AsTyped(const std::string& name) const { return typed_.at(name); }
-
   // Replaces each ${name} and ${env.NAME} that has a value, up to the first that has none.
   absl::StatusOr<std::string> Expanded(std::string text) const;
-  absl::Status ExpandAll();
-
-  // An empty value counts as none.
-  std::optional<std::string> Text(const std::string& name) const;
-  absl::StatusOr<uint64_t> Number(const std::string& name, uint64_t fallback, uint64_t least,
-                                  uint64_t most) const;
-  absl::StatusOr<bool> Flag(const std::string& name, bool fallback) const;
-
-  const std::map<std::string, std::string>& all() const { return values_; }
+  // The job's parameters: each property so expanded, and how it was typed if not by that name.
+  absl::StatusOr<PropertyReader::Map> Params() const;
 
  private:
   std::optional<std::string> Variable(const std::string& name) const;

@@ -13,7 +13,6 @@
 namespace millrace::hadoop {
 namespace {
 
-constexpr std::string_view kArgumentPrefix = "millrace.stream.";
 constexpr char kReducers[] = "mapreduce.job.reduces";
 constexpr char kSharedDisk[] =
     "copy the data to a file system that all workers share, and give its path";
@@ -77,19 +76,23 @@ class Translator {
     result_.warnings = line_.warnings;
     result_.request.job = "stream";
     RETURN_IF_ERROR(ReadProperties());
-    RETURN_IF_ERROR(RefuseOtherClusters());
-    RETURN_IF_ERROR(ReadPaths());
+    ASSIGN_OR_RETURN(PropertyReader::Map params, properties_.Params());
+    absl::Status first_bad_value;
+    const PropertyReader given(std::move(params), [&](const std::string& message) {
+      first_bad_value.Update(absl::InvalidArgumentError(message));
+    });
+    RETURN_IF_ERROR(RefuseOtherClusters(given));
+    RETURN_IF_ERROR(ReadPaths(given));
     RETURN_IF_ERROR(ReadShipments());
     RETURN_IF_ERROR(ReadVariables());
-    RETURN_IF_ERROR(ReadSettings());
+    ReadSettings(given);
+    RETURN_IF_ERROR(first_bad_value);
     ReadCommands();
     if (line_.Has("lazyOutput")) result_.AddArgument("lazyOutput", "true");
-    for (const auto& [name, value] : properties_.all()) {
+    for (const auto& [name, value] : given.all()) {
       proto::Param& param = *job().mutable_settings()->add_params();
       param.set_name(name);
       param.set_value(value);
-      const std::string& typed = properties_.AsTyped(name);
-      if (typed != name) result_.AddArgument("typed." + name, typed);
     }
     return std::move(result_);
   }
@@ -121,11 +124,11 @@ class Translator {
       if (const auto value = line_.Value(option)) properties_.SetByOption(option, property, *value);
     }
     if (line_.Value("reducer") == "NONE") properties_.Set(kReducers, "0");
-    return properties_.ExpandAll();
+    return absl::OkStatus();
   }
 
-  absl::Status RefuseOtherClusters() const {
-    const std::string system = properties_.Text("fs.defaultFS").value_or("local");
+  absl::Status RefuseOtherClusters(const PropertyReader& given) const {
+    const std::string system = given.Text("fs.defaultFS", "local");
     if (system != "local" && !system.starts_with("file:")) {
       return absl::InvalidArgumentError(
           fmt::format("the file system {} is not supported; {}", system, kSharedDisk));
@@ -134,13 +137,13 @@ class Translator {
     return absl::InvalidArgumentError("-jt is not supported; name a Millrace master with --master");
   }
 
-  absl::Status ReadPaths() {
+  absl::Status ReadPaths(const PropertyReader& given) {
     for (const char* option : {"input", "output"}) {
       if (!line_.Has(option))
         return absl::InvalidArgumentError(fmt::format("-{} is required", option));
     }
-    if (properties_.Text("mapred.input.dir")) {
-      return absl::InvalidArgumentError(properties_.AsTyped("mapred.input.dir") +
+    if (!given.Text("mapred.input.dir").empty()) {
+      return absl::InvalidArgumentError(given.AsTyped("mapred.input.dir") +
                                         " is not supported; use -input");
     }
     for (const std::string& list : line_.Values("input")) {
@@ -203,33 +206,25 @@ class Translator {
     return absl::OkStatus();
   }
 
-  absl::Status ReadSettings() {
-    const Configuration& given = properties_;
+  void ReadSettings(const PropertyReader& given) {
     proto::Settings& settings = *job().mutable_settings();
-    settings.set_job_name(given.Text("mapreduce.job.name").value_or(""));
+    settings.set_job_name(given.Text("mapreduce.job.name"));
 
-    ASSIGN_OR_RETURN(const bool recursive,
-                     given.Flag("mapreduce.input.fileinputformat.input.dir.recursive", false));
-    job().set_recursive(recursive);
-    ASSIGN_OR_RETURN(
-        const uint64_t least_split,
-        given.Number("mapreduce.input.fileinputformat.split.minsize", 0, 0, INT64_MAX));
+    job().set_recursive(given.Flag("mapreduce.input.fileinputformat.input.dir.recursive", false));
+    const uint64_t least_split =
+        given.Number("mapreduce.input.fileinputformat.split.minsize", 0, 0, INT64_MAX);
     if (least_split > 1) settings.set_split_bytes(std::max(least_split, kHadoopBlockBytes));
 
-    ASSIGN_OR_RETURN(const uint64_t map_tries,
-                     given.Number("mapreduce.map.maxattempts", 0, 1, kMostAttempts));
-    ASSIGN_OR_RETURN(const uint64_t reduce_tries,
-                     given.Number("mapreduce.reduce.maxattempts", 0, 1, kMostAttempts));
-    if (const uint64_t tries = std::max(map_tries, reduce_tries)) job().set_max_attempts(tries);
-    ASSIGN_OR_RETURN(const uint64_t timeout_ms,
-                     given.Number("mapreduce.task.timeout", job().task_timeout_ms(), 0, INT64_MAX));
-    job().set_task_timeout_ms(std::min<uint64_t>(timeout_ms, UINT32_MAX));
+    const int64_t tries =
+        std::max(given.Number("mapreduce.map.maxattempts", 0, 1, kMostAttempts),
+                 given.Number("mapreduce.reduce.maxattempts", 0, 1, kMostAttempts));
+    if (tries != 0) job().set_max_attempts(tries);
+    const int64_t timeout_ms =
+        given.Number("mapreduce.task.timeout", job().task_timeout_ms(), 0, INT64_MAX);
+    job().set_task_timeout_ms(std::min<int64_t>(timeout_ms, UINT32_MAX));
 
-    ASSIGN_OR_RETURN(const bool map_backups, given.Flag("mapreduce.map.speculative", true));
-    ASSIGN_OR_RETURN(const bool reduce_backups, given.Flag("mapreduce.reduce.speculative", true));
-    job().set_no_map_backups(!map_backups);
-    job().set_no_reduce_backups(!reduce_backups);
-    return absl::OkStatus();
+    job().set_no_map_backups(!given.Flag("mapreduce.map.speculative", true));
+    job().set_no_reduce_backups(!given.Flag("mapreduce.reduce.speculative", true));
   }
 
   void ReadCommands() {

@@ -26,6 +26,7 @@ COMPARATOR = "mapreduce.job.output.key.comparator.class"
         (f"-D {COMPARATOR}=my.Order", "my.Order: not supported"),
         ("-D mapred.output.value.groupfn.class=my.Groups", "my.Groups: not supported"),
         ("-D mapred.max.map.failures.percent=5", "every task must succeed"),
+        ("-D mapred.task.timeout=soon", "mapred.task.timeout=soon: want a whole number"),
         ("-D mapred.output.compress=yes", "mapred.output.compress=yes: want true or false"),
         ("-D mapred.task.timeout=soon", "mapred.task.timeout: 'soon'"),
         ("-D mapred.output.compress=true -D mapred.output.compression.codec=SnappyCodec", "Snappy"),

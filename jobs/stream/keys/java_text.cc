@@ -68,20 +68,6 @@ bool PrecedesInUtf16(std::string_view a, std::string_view b) {
   return std::ranges::lexicographical_compare(a, b, {}, rank, rank);
 }
 
-std::string_view Trimmed(std::string_view text) {
-  while (!text.empty() && static_cast<uint8_t>(text.front()) <= ' ') text.remove_prefix(1);
-  while (!text.empty() && static_cast<uint8_t>(text.back()) <= ' ') text.remove_suffix(1);
-  return text;
-}
-
-std::optional<int64_t> ParseLong(std::string_view text) {
-  if (TakeChar(text, '+') && text.starts_with('-')) return std::nullopt;
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
-
 std::optional<double> ParseDouble(std::string_view text) {
   text = Trimmed(text);
   const double sign = TakeChar(text, '-') ? -1 : (TakeChar(text, '+'), 1);

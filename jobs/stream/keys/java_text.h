@@ -6,7 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include "common/text/hadoop_properties.h"
+
 namespace millrace::stream {
+
+using hadoop::ParseLong;
+using hadoop::Trimmed;
 
 // Carries on Java's 31 * hash + byte, over signed bytes.
 inline uint32_t HashBytes(uint32_t hash, std::string_view bytes) {
@@ -24,8 +29,6 @@ std::string_view Recoded(std::string_view bytes, std::string& store);
 // Whether String.compareTo() puts `a` first.
 bool PrecedesInUtf16(std::string_view a, std::string_view b);
 
-std::string_view Trimmed(std::string_view text);           // String.trim()
-std::optional<int64_t> ParseLong(std::string_view text);   // Long.parseLong()
 std::optional<double> ParseDouble(std::string_view text);  // Double.parseDouble(), but no hex
 std::string FormatDouble(double number);                   // Double.toString()
 
