@@ -1,5 +1,5 @@
 # What job executables link too: nothing but the standard library.
-add_library(common_base STATIC system/crash_point.cc system/fd.cc system/spawn.cc text/utf8.cc text/hadoop_properties.cc)
+add_library(common_base STATIC system/crash_point.cc system/fd.cc system/spawn.cc text/utf8.cc text/hadoop_properties.cc coder.cc)
 
 if(NOT MILLRACE_PROGRAMS)
   return()
