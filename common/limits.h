@@ -23,6 +23,9 @@ inline constexpr uint64_t kMaxSurveyBytes = 8 * kMiB;  // Of all a job's surveys
 inline constexpr uint64_t kMinTaskMemoryBytes = 16 * kMiB;
 inline constexpr uint64_t kMaxUploadBytes = 2 * kGiB;
 inline constexpr uint64_t kMaxMessageBytes = 64 * kMiB;  // Of a gRPC message or a task's report.
+inline constexpr uint64_t kMaxSettingsBytes = 4 * kMiB;
+// Of a task's pieces or samples, so that it fits in one message.
+inline constexpr uint64_t kMaxTaskBytes = kMaxMessageBytes - 2 * kMaxSettingsBytes;
 inline constexpr uint32_t kMaxSplits = 1'000'000;
 inline constexpr uint32_t kMaxReducers = 10'000;
 

@@ -1,7 +1,5 @@
 #include "engine/compression.h"
 
-#include <strings.h>
-
 namespace millrace {
 namespace {
 
@@ -22,11 +20,6 @@ std::unique_ptr<Coder> MakeCoder(mr::Compression compression, bool packs) {
 }
 
 }  // namespace
-
-bool HasSuffix(std::string_view path, std::string_view suffix) {
-  return path.size() >= suffix.size() &&
-         strncasecmp(&path[path.size() - suffix.size()], suffix.data(), suffix.size()) == 0;
-}
 
 std::unique_ptr<Coder> MakePacker(mr::Compression compression) {
   return MakeCoder(compression, true);

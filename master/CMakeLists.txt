@@ -29,3 +29,5 @@ target_compile_options(mr-master PRIVATE -O1)
 
 # Most of each file's compile time is Protobuf's headers.
 set_target_properties(master_scheduler master_files mr-master PROPERTIES UNITY_BUILD ON)
+
+target_sources(master_scheduler PRIVATE ${PROJECT_SOURCE_DIR}/proto/splits.cc)

@@ -14,14 +14,7 @@ inline constexpr size_t kMaxInputFiles = 1'000'000;
 inline constexpr uint64_t kMaxInputPathBytes = 256 * kMiB;  // Of all its files together.
 inline constexpr size_t kMaxGlobAlternatives = 10'000;      // That one input's braces stand for.
 inline constexpr int kMaxSideFiles = 1'000;
-inline constexpr uint64_t kMaxSettingsBytes = 4 * kMiB;
 inline constexpr size_t kMaxJobNameBytes = 4 * kKiB;
-
-// What a plan may ask for, and what keeps each task within one message.
-inline constexpr uint32_t kMaxSampleTasks = 10'000;
-inline constexpr uint32_t kMaxSamplePieces = 1'000'000;
-inline constexpr size_t kMaxFilesPerSplit = 25'000;
-inline constexpr uint64_t kMaxTaskBytes = kMaxMessageBytes - 2 * kMaxSettingsBytes;
 
 inline constexpr uint32_t kMaxWorkerSlots = 65'536;
 inline constexpr size_t kMaxWarningBytes = 4 * kKiB;

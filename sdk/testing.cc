@@ -10,9 +10,9 @@
 #include <iterator>
 
 #include "common/limits.h"
-#include "engine/input/packing.h"
 #include "engine/run_task.h"
 #include "proto/checks.h"
+#include "proto/splits.h"
 
 namespace mr {
 namespace {
@@ -23,6 +23,11 @@ namespace proto = millrace::proto;
 struct JobFailed {
   std::string why;
 };
+
+std::vector<millrace::Split> SplitsOf(millrace::Splitting splitting) {
+  if (splitting.failure) throw JobFailed{splitting.failure->message};
+  return std::move(splitting.splits);
+}
 
 class SequentialRun {
  public:
@@ -51,11 +56,11 @@ class SequentialRun {
 
   testing::Result RunAll() {
     const proto::Plan plan = Plan();
-    const std::vector<proto::Piece> splits = Split(plan);
+    const std::vector<millrace::Split> splits = SplitsOf(millrace::SplitForMaps(input_, plan));
     *base_.mutable_surveys() = plan.surveys();
     base_.set_reducers(plan.reducers());
     base_.set_maps(static_cast<uint32_t>(splits.size()));
-    if (plan.sample_tasks() != 0) Cut();
+    if (plan.sample_tasks() != 0) Cut(plan);
 
     std::vector<proto::ReduceWork> reduces(plan.reducers());
     for (uint32_t map = 0; map < splits.size(); ++map) Map(map, splits[map], reduces);
@@ -80,60 +85,39 @@ class SequentialRun {
         stat(path.c_str(), &written) != 0) {
       throw JobFailed{"cannot write " + path.string()};
     }
-    proto::Piece& file = files_.emplace_back();
+    proto::Piece& file = *input_.add_files();
     file.set_path(path);
     file.set_length(text.size());
     file.set_file_bytes(text.size());
     file.set_modified_ns(written.st_mtim.tv_sec * 1'000'000'000 + written.st_mtim.tv_nsec);
+    input_.set_input_bytes(input_.input_bytes() + text.size());
+    input_.set_input_files(input_.input_files() + 1);
     return file;
   }
 
   proto::Plan Plan() {
     proto::Task task = base_;
-    proto::PlanWork& work = *task.mutable_plan();
-    for (const proto::Piece& file : files_) {
-      *work.add_files() = file;
-      work.set_input_bytes(work.input_bytes() + file.length());
-    }
-    work.set_input_files(files_.size());
-    return Run(task).plan();
+    *task.mutable_plan() = input_;
+    proto::Plan plan = Run(task).plan();
+    plan.set_one_file_per_split(true);  // So that a test with several small files has several maps.
+    return plan;
   }
 
-  std::vector<proto::Piece> Split(const proto::Plan& plan) const {
-    std::vector<proto::Piece> splits;
-    for (int i = 0; i < std::ssize(files_); ++i) {
-      const proto::Piece& file = files_[static_cast<size_t>(i)];
-      const bool whole = millrace::PackingOf(file.path(), "", false) != nullptr ||
-                         plan.whole_file_suffixes().rbegin()->empty();
-      std::vector<uint64_t> starts = {0};
-      if (plan.starts_size() != 0) {
-        starts.assign(plan.starts(i).offsets().begin(), plan.starts(i).offsets().end());
-      } else {
-        while (!whole && starts.back() + plan.split_bytes() < file.length()) {
-          starts.push_back(starts.back() + plan.split_bytes());
-        }
-      }
-      starts.push_back(file.length());
-      for (size_t k = 0; k + 1 < starts.size(); ++k) {
-        splits.push_back(file);
-        splits.back().set_offset(starts[k]);
-        splits.back().set_length(starts[k + 1] - starts[k]);
-      }
-    }
-    return splits;
-  }
-
-  void Cut() {
-    proto::Task sample = base_;
-    sample.mutable_sample()->mutable_pieces()->Add(files_.begin(), files_.end());
+  void Cut(const proto::Plan& plan) {
     proto::Task cut = base_;
-    cut.mutable_cut()->add_samples(Run(sample).sample());
+    uint32_t index = 0;
+    for (const millrace::Split& split : SplitsOf(millrace::SplitForSamples(input_, plan))) {
+      proto::Task task = base_;
+      task.set_index(index++);
+      AddPieces(input_, split, *task.mutable_sample()->mutable_pieces());
+      cut.mutable_cut()->add_samples(Run(task).sample());
+    }
     base_.set_cut_points(Run(cut).cut_points());
   }
 
-  void Map(uint32_t map, const proto::Piece& split, std::vector<proto::ReduceWork>& reduces) {
+  void Map(uint32_t map, const millrace::Split& split, std::vector<proto::ReduceWork>& reduces) {
     proto::Task task = base_;
-    *task.mutable_map()->add_pieces() = split;
+    AddPieces(input_, split, *task.mutable_map()->mutable_pieces());
     task.mutable_map()->set_runs_path(folder_ / ("map-" + std::to_string(map)));
     // What earlier maps have used of the allowance is gone.
     task.mutable_settings()->set_max_bad_records(
@@ -190,7 +174,7 @@ class SequentialRun {
   const internal::Define& define_;
   const fs::path folder_;
   proto::Task base_;
-  std::vector<proto::Piece> files_;
+  millrace::Input input_;
   testing::Result result_;
   millrace::CheckTotals checks_;
   bool named_files_ = false;

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "engine/compression.h"
+#include "common/text/ascii.h"
 #include "engine/failure.h"
 #include "engine/input/decompressed.h"
 #include "engine/input/unpacker_protocol.h"

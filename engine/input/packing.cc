@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "engine/compression.h"
+#include "common/text/ascii.h"
 #include "engine/failure.h"
 
 namespace millrace {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "common/text/ascii.h"
 #include "common/text/utf8.h"
-#include "engine/compression.h"
 #include "engine/failure.h"
 
 namespace millrace {

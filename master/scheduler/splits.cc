@@ -1,186 +1,22 @@
 #include "master/scheduler/splits.h"
 
-#include <absl/strings/match.h>
-
-#include <algorithm>
-
-#include "master/limits.h"
-
 namespace millrace {
 namespace {
 
-// Gathers spans into splits, each of which fits in a message.
-class Packer {
- public:
-  explicit Packer(const Input& input) : input_(input) {}
-
-  void Add(const Span& span) {
-    constexpr uint64_t kPieceOverheadBytes = 64;
-    const uint64_t cost = input_.files(span.file).path().size() +
-                          input_.files(span.file).input().size() + kPieceOverheadBytes;
-    if (open_.spans.size() == kMaxFilesPerSplit || message_bytes_ + cost > kMaxTaskBytes) Close();
-    open_.spans.push_back(span);
-    open_.bytes += span.length;
-    message_bytes_ += cost;
-  }
-
-  void AddAlone(const Span& span) {
-    Close();
-    Add(span);
-    Close();
-  }
-
-  void Close() {
-    if (!open_.spans.empty()) splits_.push_back(std::exchange(open_, {}));
-    message_bytes_ = 0;
-  }
-
-  std::vector<Split> Finish() {
-    Close();
-    return std::move(splits_);
-  }
-
-  uint64_t open_bytes() const { return open_.bytes; }
-  bool HasRoomFor(uint64_t more) const { return more <= kMaxSplits - count(); }
-
- private:
-  uint64_t count() const { return splits_.size() + (open_.spans.empty() ? 0 : 1); }
-
-  const Input& input_;
-  std::vector<Split> splits_;
-  Split open_;
-  uint64_t message_bytes_ = 0;
-};
-
-absl::Status TooManySplits() {
-  return absl::ResourceExhaustedError(fmt::format(
-      "the input would make more than {} splits; ask for larger ones (--split-size)", kMaxSplits));
+absl::StatusOr<std::vector<Split>> SplitsOrStatus(Splitting splitting) {
+  if (!splitting.failure) return std::move(splitting.splits);
+  const auto& [message, is_too_many] = *splitting.failure;
+  return is_too_many ? absl::ResourceExhaustedError(message) : absl::InvalidArgumentError(message);
 }
-
-absl::Status MalformedPlan(std::string_view why) {
-  return absl::InvalidArgumentError(fmt::format("the job's plan is malformed: {}", why));
-}
-
-// Where the `part`th of `parts` equal parts of `total` starts.
-uint64_t PartStart(uint64_t total, uint64_t part, uint64_t parts) {
-  return static_cast<uint64_t>(static_cast<__uint128_t>(total) * part / parts);
-}
-
-bool IsReadWhole(const proto::Piece& file, const proto::Plan& plan) {
-  return std::ranges::any_of(plan.whole_file_suffixes(), [&](const auto& suffix) {
-    return absl::EndsWithIgnoreCase(file.path(), suffix);
-  });
-}
-
-uint64_t CountPieces(const proto::Piece& file, const proto::Plan& plan) {
-  if (IsReadWhole(file, plan) || file.file_bytes() == 0) return 1;
-  return (file.file_bytes() - 1) / plan.split_bytes() + 1;
-}
-
-absl::Status SplitByRules(const Input& input, const proto::Plan& plan, Packer& packer) {
-  if (plan.split_bytes() == 0) return MalformedPlan("its split size is 0");
-  for (uint32_t file = 0; std::cmp_less(file, input.files_size()); ++file) {
-    const uint64_t size = input.files(file).file_bytes();
-    if (size <= plan.split_bytes() && !plan.one_file_per_split()) {
-      // An archive of no bytes is a truncated one, which is for the job to say.
-      if (size == 0 && !IsReadWhole(input.files(file), plan)) continue;
-      if (packer.open_bytes() > plan.split_bytes() - size) packer.Close();
-      if (packer.open_bytes() == 0 && !packer.HasRoomFor(1)) return TooManySplits();
-      packer.Add({file, 0, size});
-      continue;
-    }
-    const uint64_t pieces = CountPieces(input.files(file), plan);
-    if (!packer.HasRoomFor(pieces)) return TooManySplits();
-    for (uint64_t piece = 0; piece < pieces; ++piece) {
-      const uint64_t offset = PartStart(size, piece, pieces);
-      packer.AddAlone({file, offset, PartStart(size, piece + 1, pieces) - offset});
-    }
-  }
-  return absl::OkStatus();
-}
-
-absl::Status SplitAtStarts(const Input& input, const proto::Plan& plan, Packer& packer) {
-  if (plan.starts_size() != input.files_size()) return MalformedPlan("it cuts other files");
-  for (uint32_t file = 0; std::cmp_less(file, input.files_size()); ++file) {
-    const auto& offsets = plan.starts(file).offsets();
-    if (!packer.HasRoomFor(offsets.size())) return TooManySplits();
-    for (int i = 0; i < offsets.size(); ++i) {
-      const uint64_t end = i + 1 < offsets.size() ? offsets[i + 1] : input.files(file).file_bytes();
-      if (offsets[i] > end) return MalformedPlan("its offsets do not ascend within their file");
-      packer.AddAlone({file, offsets[i], end - offsets[i]});
-    }
-  }
-  return absl::OkStatus();
-}
-
-// Reads stretches of the input laid end to end, in ascending order.
-class Tape {
- public:
-  explicit Tape(const Input& input) : input_(input) {}
-
-  void Copy(uint64_t from, uint64_t to, Packer& packer) {
-    while (from < to) {
-      const uint64_t file_end = file_start_ + input_.files(file_).file_bytes();
-      if (from >= file_end) {
-        file_start_ = file_end;
-        ++file_;
-        continue;
-      }
-      const uint64_t length = std::min(to, file_end) - from;
-      packer.Add({file_, from - file_start_, length});
-      from += length;
-    }
-  }
-
- private:
-  const Input& input_;
-  uint32_t file_ = 0;
-  uint64_t file_start_ = 0;
-};
 
 }  // namespace
 
 absl::StatusOr<std::vector<Split>> MakeMapSplits(const Input& input, const proto::Plan& plan) {
-  Packer packer(input);
-  RETURN_IF_ERROR(plan.starts().empty() ? SplitByRules(input, plan, packer)
-                                        : SplitAtStarts(input, plan, packer));
-  std::vector<Split> splits = packer.Finish();
-  if (plan.largest_split_first()) std::ranges::stable_sort(splits, std::greater(), &Split::bytes);
-  return splits;
+  return SplitsOrStatus(SplitForMaps(input, plan));
 }
 
 absl::StatusOr<std::vector<Split>> MakeSampleSplits(const Input& input, const proto::Plan& plan) {
-  if (plan.sample_tasks() == 0) return std::vector<Split>();
-  if (plan.sample_tasks() > kMaxSampleTasks || plan.sample_pieces() > kMaxSamplePieces) {
-    return MalformedPlan(fmt::format("it samples with more than {} tasks or {} pieces",
-                                     kMaxSampleTasks, kMaxSamplePieces));
-  }
-  const uint64_t total = input.input_bytes();
-  const bool all =
-      plan.sample_pieces() > 0 && total / plan.sample_pieces() < plan.sample_piece_bytes();
-  const uint64_t tasks = plan.sample_tasks();
-  const uint64_t stretches = all ? tasks : plan.sample_pieces();
-
-  Packer packer(input);
-  Tape tape(input);
-  for (uint64_t i = 0; i < stretches; ++i) {
-    const uint64_t from = PartStart(total, i, stretches);
-    const uint64_t to = all ? PartStart(total, i + 1, stretches) : from + plan.sample_piece_bytes();
-    tape.Copy(from, to, packer);
-    if ((i + 1) * tasks / stretches != i * tasks / stretches) packer.Close();
-  }
-  std::vector<Split> splits = packer.Finish();
-  if (splits.empty()) splits.emplace_back();
-  return splits;
-}
-
-void AddPieces(const Input& input, const Split& split,
-               google::protobuf::RepeatedPtrField<proto::Piece>& pieces) {
-  for (const Span& span : split.spans) {
-    proto::Piece& piece = *pieces.Add() = input.files(span.file);
-    piece.set_offset(span.offset);
-    piece.set_length(span.length);
-  }
+  return SplitsOrStatus(SplitForSamples(input, plan));
 }
 
 std::string DescribeSplit(const Input& input, const Split& split) {

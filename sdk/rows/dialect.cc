@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "engine/compression.h"
+#include "common/text/ascii.h"
 #include "sdk/table/cells/cursor.h"
 #include "sdk/table/cells/heading.h"
 #include "sdk/table/layout/head.h"

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "engine/compression.h"
+#include "common/text/ascii.h"
 #include "mr/internal/record.h"
 #include "sdk/rows/decimal_mark.h"
 #include "sdk/rows/json_fields.h"

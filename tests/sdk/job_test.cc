@@ -379,4 +379,14 @@ TEST(JobTest, LongKeysAndValuesAreFoldedGroupedAndWrittenWhole) {
   }
 }
 
+TEST(JobTest, AFileIsCutIntoEqualSplitsAsOnACluster) {
+  const auto show = +[](mr::Job<int64_t, int64_t>& job) {
+    job.MapTask([](mr::Task& task, mr::Lines&, auto& out) {
+      for (const mr::Piece& piece : task.split()) out.Emit(piece.offset, piece.length);
+    });
+  };
+  EXPECT_EQ(mr::testing::Run(show, {.input = std::string(21, '\n'), .split_bytes = 10}).text(),
+            "0\t7\n7\t7\n14\t7\n");
+}
+
 }  // namespace
