@@ -3,8 +3,8 @@
 
 #include "jobs/lib/option_text.h"
 #include "jobs/sort/line_order.h"
-#include "jobs/tables/ordered_rows.h"
-#include "jobs/tables/row_order.h"
+#include "jobs/tables/rows/ordered_rows.h"
+#include "jobs/tables/rows/row_order.h"
 
 namespace millrace::sort {
 namespace {

@@ -1,10 +1,12 @@
+# What the jobs share: bytes/ lays out keys and numbers, and rows/ picks, orders and writes rows.
 add_library(tables STATIC
-  cell_bytes.cc exact.cc filter.cc key_bytes.cc key_table.cc lists.cc ordered_rows.cc
-  row_order.cc spelling.cc whole_rows.cc)
+  bytes/cell_bytes.cc bytes/exact.cc bytes/key_bytes.cc bytes/key_table.cc
+  rows/filter.cc rows/lists.cc rows/ordered_rows.cc rows/row_order.cc rows/spelling.cc
+  rows/whole_rows.cc)
 target_link_libraries(tables PUBLIC Millrace::sdk line_pattern jobs_lib)
 
-millrace_add_builtin_job(group combiner.cc group.cc totals.cc)
-millrace_add_builtin_job(join join.cc join_sides.cc spooled_rows.cc)
+millrace_add_builtin_job(group group/combiner.cc group/group.cc group/totals.cc)
+millrace_add_builtin_job(join join/join.cc join/join_sides.cc join/spooled_rows.cc)
 millrace_add_builtin_job(select select.cc)
 millrace_add_builtin_job(top top.cc)
 foreach(name group join select top)

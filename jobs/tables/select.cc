@@ -1,8 +1,8 @@
 // Picks columns and rows, and converts between formats.
-#include "jobs/tables/cell_bytes.h"
-#include "jobs/tables/filter.h"
-#include "jobs/tables/lists.h"
-#include "jobs/tables/whole_rows.h"
+#include "jobs/tables/bytes/cell_bytes.h"
+#include "jobs/tables/rows/filter.h"
+#include "jobs/tables/rows/lists.h"
+#include "jobs/tables/rows/whole_rows.h"
 
 namespace millrace::tables {
 namespace {

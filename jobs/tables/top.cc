@@ -1,10 +1,10 @@
 // Writes the first rows of each group.
-#include "jobs/tables/filter.h"
-#include "jobs/tables/key_bytes.h"
-#include "jobs/tables/key_table.h"
-#include "jobs/tables/lists.h"
-#include "jobs/tables/row_order.h"
-#include "jobs/tables/whole_rows.h"
+#include "jobs/tables/bytes/key_bytes.h"
+#include "jobs/tables/bytes/key_table.h"
+#include "jobs/tables/rows/filter.h"
+#include "jobs/tables/rows/lists.h"
+#include "jobs/tables/rows/row_order.h"
+#include "jobs/tables/rows/whole_rows.h"
 
 namespace millrace::tables {
 namespace {

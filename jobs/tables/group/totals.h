@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "jobs/tables/buffer.h"
-#include "jobs/tables/exact.h"
+#include "jobs/tables/bytes/buffer.h"
+#include "jobs/tables/bytes/exact.h"
 
 namespace millrace::tables {
 

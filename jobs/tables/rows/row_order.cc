@@ -1,8 +1,8 @@
-#include "jobs/tables/row_order.h"
+#include "jobs/tables/rows/row_order.h"
 
-#include "jobs/tables/cell_bytes.h"
-#include "jobs/tables/exact.h"
-#include "jobs/tables/lists.h"
+#include "jobs/tables/bytes/cell_bytes.h"
+#include "jobs/tables/bytes/exact.h"
+#include "jobs/tables/rows/lists.h"
 
 namespace millrace::tables {
 

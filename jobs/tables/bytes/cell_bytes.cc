@@ -1,4 +1,4 @@
-#include "jobs/tables/cell_bytes.h"
+#include "jobs/tables/bytes/cell_bytes.h"
 
 namespace millrace::tables {
 

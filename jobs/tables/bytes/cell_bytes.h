@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "jobs/tables/buffer.h"
+#include "jobs/tables/bytes/buffer.h"
 
 namespace millrace::tables {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "jobs/tables/filter.h"
-#include "jobs/tables/lists.h"
+#include "jobs/tables/rows/filter.h"
+#include "jobs/tables/rows/lists.h"
 
 namespace millrace::tables {
 

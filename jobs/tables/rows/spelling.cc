@@ -1,4 +1,4 @@
-#include "jobs/tables/spelling.h"
+#include "jobs/tables/rows/spelling.h"
 
 #include <re2/re2.h>
 

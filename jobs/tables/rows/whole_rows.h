@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "jobs/tables/buffer.h"
+#include "jobs/tables/bytes/buffer.h"
 
 namespace millrace::tables {
 

@@ -1,7 +1,7 @@
-#include "jobs/tables/whole_rows.h"
+#include "jobs/tables/rows/whole_rows.h"
 
-#include "jobs/tables/cell_bytes.h"
-#include "jobs/tables/lists.h"
+#include "jobs/tables/bytes/cell_bytes.h"
+#include "jobs/tables/rows/lists.h"
 
 namespace millrace::tables {
 

@@ -10,7 +10,7 @@
 // The rest of the cell comes after that, as it does in cell_bytes.h.
 #pragma once
 
-#include "jobs/tables/cell_bytes.h"
+#include "jobs/tables/bytes/cell_bytes.h"
 
 namespace millrace::tables {
 

@@ -1,4 +1,4 @@
-#include "jobs/tables/lists.h"
+#include "jobs/tables/rows/lists.h"
 
 namespace millrace::tables {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "jobs/tables/buffer.h"
+#include "jobs/tables/bytes/buffer.h"
 
 namespace millrace::tables {
 

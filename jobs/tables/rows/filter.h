@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "jobs/tables/buffer.h"
+#include "jobs/tables/bytes/buffer.h"
 
 namespace millrace {
 class LinePattern;

@@ -1,4 +1,4 @@
-#include "jobs/tables/key_table.h"
+#include "jobs/tables/bytes/key_table.h"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "jobs/tables/key_bytes.h"
+#include "jobs/tables/bytes/key_bytes.h"
 
 #include <array>
 

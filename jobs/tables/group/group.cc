@@ -3,11 +3,11 @@
 // A group's totals travel under its cells. Each value for `distinct` travels as a record of its
 // own, under the cells, kEndOfCells, its column's place in that list and the value, so a reducer
 // counts them as they pass and holds none.
-#include "jobs/tables/combiner.h"
-#include "jobs/tables/filter.h"
-#include "jobs/tables/key_bytes.h"
-#include "jobs/tables/lists.h"
-#include "jobs/tables/totals.h"
+#include "jobs/tables/bytes/key_bytes.h"
+#include "jobs/tables/group/combiner.h"
+#include "jobs/tables/group/totals.h"
+#include "jobs/tables/rows/filter.h"
+#include "jobs/tables/rows/lists.h"
 
 namespace millrace::tables {
 namespace {

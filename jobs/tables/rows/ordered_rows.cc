@@ -1,7 +1,7 @@
-#include "jobs/tables/ordered_rows.h"
+#include "jobs/tables/rows/ordered_rows.h"
 
-#include "jobs/tables/row_order.h"
-#include "jobs/tables/whole_rows.h"
+#include "jobs/tables/rows/row_order.h"
+#include "jobs/tables/rows/whole_rows.h"
 
 namespace millrace::tables {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "jobs/tables/buffer.h"
-#include "jobs/tables/spelling.h"
+#include "jobs/tables/bytes/buffer.h"
+#include "jobs/tables/rows/spelling.h"
 
 namespace millrace::tables {
 

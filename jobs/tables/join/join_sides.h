@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "jobs/tables/buffer.h"
-#include "jobs/tables/filter.h"
+#include "jobs/tables/bytes/buffer.h"
+#include "jobs/tables/rows/filter.h"
 
 namespace millrace::tables {
 

@@ -1,9 +1,9 @@
-#include "jobs/tables/join_sides.h"
+#include "jobs/tables/join/join_sides.h"
 
 #include <array>
 #include <unordered_set>
 
-#include "jobs/tables/lists.h"
+#include "jobs/tables/rows/lists.h"
 
 namespace millrace::tables {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "jobs/tables/buffer.h"
+#include "jobs/tables/bytes/buffer.h"
 
 namespace millrace::tables {
 

@@ -1,4 +1,4 @@
-#include "jobs/tables/combiner.h"
+#include "jobs/tables/group/combiner.h"
 
 namespace millrace::tables {
 

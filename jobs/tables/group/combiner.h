@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "jobs/tables/key_table.h"
-#include "jobs/tables/totals.h"
+#include "jobs/tables/bytes/key_table.h"
+#include "jobs/tables/group/totals.h"
 
 namespace millrace::tables {
 

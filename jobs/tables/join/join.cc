@@ -3,11 +3,11 @@
 // Mappers write each row's half of the output. A record's key is the row's key, kEndOfCells and a
 // Kind, so a reducer meets the right rows of a key first, spools them, and streams the left rows
 // past. If one side is small, a survey gives it to every mapper instead, and nothing is shuffled.
-#include "jobs/tables/join_sides.h"
-#include "jobs/tables/key_bytes.h"
-#include "jobs/tables/key_table.h"
-#include "jobs/tables/lists.h"
-#include "jobs/tables/spooled_rows.h"
+#include "jobs/tables/bytes/key_bytes.h"
+#include "jobs/tables/bytes/key_table.h"
+#include "jobs/tables/join/join_sides.h"
+#include "jobs/tables/join/spooled_rows.h"
+#include "jobs/tables/rows/lists.h"
 
 namespace millrace::tables {
 namespace {

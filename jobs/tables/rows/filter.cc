@@ -1,8 +1,8 @@
-#include "jobs/tables/filter.h"
+#include "jobs/tables/rows/filter.h"
 
-#include "jobs/tables/exact.h"
-#include "jobs/tables/lists.h"
-#include "jobs/tables/spelling.h"
+#include "jobs/tables/bytes/exact.h"
+#include "jobs/tables/rows/lists.h"
+#include "jobs/tables/rows/spelling.h"
 #include "jobs/text/line_pattern.h"
 
 namespace millrace::tables {

@@ -5,7 +5,7 @@
 // A sum's units have their sign moved to the lowest bit. Its usual form is a byte 0PPPSSSS, of its
 // places and the size of its units, and then those, lowest byte first; it has as many cells as the
 // count. Any other is 1PPPPPPP, and then its cells and its units as varints.
-#include "jobs/tables/totals.h"
+#include "jobs/tables/group/totals.h"
 
 #include <bit>
 #include <tuple>

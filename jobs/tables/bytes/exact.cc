@@ -1,4 +1,4 @@
-#include "jobs/tables/exact.h"
+#include "jobs/tables/bytes/exact.h"
 
 #include <array>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "jobs/tables/spooled_rows.h"
+#include "jobs/tables/join/spooled_rows.h"
 
 namespace millrace::tables {
 
