@@ -99,8 +99,9 @@ void MapInto(TaskContext& context, Collector& collector) {
 void MapAndFoldInto(TaskContext& context, Collector& sorter, size_t table_bytes,
                     MapDigest& digest) {
   std::optional<FoldingCollector> folder;
-  if (table_bytes != 0)
+  if (table_bytes != 0) {
     folder.emplace(context.job(), table_bytes, context.max_record_bytes(), sorter);
+  }
   Collector& first = folder ? *folder : sorter;
   digest.WatchMapper(first);
   MapInto(context, first);
@@ -115,9 +116,11 @@ void MapAndPrune(TaskContext& context, const Partitioner& partitioner, RunWriter
                           context.max_record_bytes(), writer, [&](std::string_view key) {
                             if (filter) filter->Tighten(LoadHead(key));
                           });
-  if (!CutoffCollector::Suits(job))
-    return MapAndFoldInto(context, pruner, /*table_bytes=*/0, digest);
-  MapInto(context, filter.emplace(job, window_bytes, context.max_record_bytes(), pruner));
+  if (CutoffCollector::Suits(job)) {
+    return MapInto(context, filter.emplace(job, window_bytes, context.max_record_bytes(), pruner));
+  }
+  digest.WatchMapper(pruner);
+  MapInto(context, pruner);
 }
 
 void MapToRuns(TaskContext& context, RunWriter& writer, MapDigest& digest) {
@@ -197,8 +200,8 @@ void MergeSpills(TaskContext& context, const RunWriter& spills, const MapDigest&
   if (most <= allowed) return ReportRuns(context, spills, digest);
 
   RunWriter merged(context.task().scratch_dir() + "/runs", digest.needs_runs());
-  for (uint32_t partition = context.task().reducers();
-       partition-- != 0;) {  // Last first, as in a spill.
+  // The last partition comes first, as in a spill.
+  for (uint32_t partition = context.task().reducers(); partition-- != 0;) {
     std::vector<StoredRun> runs;
     for (const Run& run : by_partition[partition]) runs.push_back({spills.path(), run});
     MergeIntoOneRun(context, std::move(runs), partition, merged);
