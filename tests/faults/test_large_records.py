@@ -15,8 +15,8 @@ def fingerprint(lines):
     return len(lines), hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
-# One slot's task gets 91 MiB of the first, and 37 MiB of the second.
-@pytest.mark.parametrize("memory, limit", [("128MiB", 91 * 2**18), ("64MiB", 37 * 2**18)])
+# One slot's task gets 91 MiB of the first, and of the second about the least that a task can have.
+@pytest.mark.parametrize("memory, limit", [("128MiB", 91 * 2**18), ("43MiB", 16 * 2**18)])
 @pytest.mark.parametrize("job", ["wordcount", "sort", "grep", "trouble"])
 def test_several_amid_enough_small_ones_to_fill_the_buffers(make_cluster, job, memory, limit):
     client = make_cluster(worker_flags=["--slots", 1, "--memory", memory]).mrctl
