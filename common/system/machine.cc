@@ -33,6 +33,8 @@ void LimitCores(Machine& machine, Limit quota, Limit period) {
 void ApplyLimits(Machine& machine, const std::string& controller, const Path& group) {
   if (controller.empty()) {  // Version 2.
     LimitMemory(machine, ReadLimit(group / "memory.max"));
+    // Past this one nothing is killed, but the group is throttled until it is back under it.
+    LimitMemory(machine, ReadLimit(group / "memory.high"));
     LimitCores(machine, ReadLimit(group / "cpu.max"), ReadLimit(group / "cpu.max", 1));
   } else if (controller == "memory") {
     LimitMemory(machine, ReadLimit(group / "memory.limit_in_bytes"));

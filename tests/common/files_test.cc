@@ -127,6 +127,16 @@ TEST_F(Cgroups, TheTightestAncestorBinds) {
   EXPECT_EQ(CoresAndMemory(), std::pair(2U, kGiB));
 }
 
+TEST_F(Cgroups, TheLowerOfTheThrottleAndTheHardLimitBinds) {
+  Write("proc/self/cgroup", "0::/unit\n");
+  Write("sys/fs/cgroup/unit/memory.max", "2147483648\n");
+  for (const auto& [high, bytes] :
+       {std::pair("1073741824\n", kGiB), {"4294967296\n", 2 * kGiB}, {"max\n", 2 * kGiB}}) {
+    Write("sys/fs/cgroup/unit/memory.high", high);
+    EXPECT_EQ(CoresAndMemory(), std::pair(8U, bytes)) << high;
+  }
+}
+
 TEST_F(Cgroups, VersionOneIsReadFromInsideAContainer) {
   Write("proc/self/cgroup", "4:cpu,cpuacct:/docker/1f\n3:memory:/docker/1f\n");
   Write("sys/fs/cgroup/memory/memory.limit_in_bytes", "268435456\n");
