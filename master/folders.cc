@@ -32,6 +32,7 @@ absl::StatusOr<std::vector<std::string>> ListFolder(const Path& folder) {
 }
 
 absl::StatusOr<Path> Resolve(const Path& path) {
+  RefreshPath(path);
   std::error_code error;
   Path resolved = std::filesystem::weakly_canonical(path, error);
   // Dropping `missing/..` may uncover links.

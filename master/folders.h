@@ -23,7 +23,8 @@ struct FileInfo : stat {
 
 enum class Links { kFollow, kKeep };
 
-// Nothing if there is no such path.
+// Nothing if there is no such path. The size and time are fresh, but the name may be found, or
+// missed, in a network file system's cache, unless its folder was just inspected or refreshed.
 absl::StatusOr<std::optional<FileInfo>> Inspect(const Path& path, Links links);
 
 // A link exists even if its target does not.
@@ -32,7 +33,8 @@ absl::StatusOr<bool> Exists(const Path& path);
 // In byte order.
 absl::StatusOr<std::vector<std::string>> ListFolder(const Path& folder);
 
-// Without links, . and .., as far as the path exists, and without a slash at its end.
+// Without links, . and .., as far as the path exists, and without a slash at its end. It
+// refreshes the path first.
 absl::StatusOr<Path> Resolve(const Path& path);
 
 }  // namespace millrace

@@ -56,4 +56,12 @@ bool StatFresh(int folder, const char* path, int flags, struct stat& info) {
   return true;
 }
 
+void RefreshPath(const std::string& path) {
+  struct stat info{};
+  for (size_t slash = path.find('/'); slash != std::string::npos;
+       slash = path.find('/', slash + 1)) {
+    if (!StatFresh(AT_FDCWD, path.substr(0, slash + 1).c_str(), 0, info)) return;
+  }
+}
+
 }  // namespace millrace

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -46,5 +47,10 @@ class UniqueFd {
 // another machine has just done to the file. Gives the type, identity, size and time of last
 // change.
 [[nodiscard]] bool StatFresh(int folder, const char* path, int flags, struct stat& info);
+
+// Makes the next use of `path` find what it names now. NFS remembers for up to a minute what each
+// name in a folder stood for, or that it was absent, unless it learns that the folder has changed.
+// So this asks the server about each folder on the way.
+void RefreshPath(const std::string& path);
 
 }  // namespace millrace

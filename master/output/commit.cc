@@ -119,6 +119,7 @@ absl::Status GatherOutput(const JobSpec& job, const std::vector<Part>& parts) {
   const Claim claim(job.output, job.id);
   RETURN_IF_ERROR(claim.CheckHeld());
   RETURN_IF_ERROR(CheckNamesDiffer(parts));
+  RefreshPath(claim.attempts() / "");
   for (const Part& part : parts) RETURN_IF_ERROR(CheckUngathered(claim, part));
   RETURN_IF_ERROR(MakeFolders(claim.gathered()));
   Gatherer gatherer(claim.gathered());

@@ -67,6 +67,7 @@ absl::Status CheckHoldsNoInput(const JobSpec& job, Inode output,
 
 absl::Status CheckOutputGuards(const JobSpec& job, std::span<const std::string> input_folders) {
   const Path output = job.output;
+  RefreshPath(output);
   ASSIGN_OR_RETURN(const std::optional<FileInfo> info, Inspect(output, Links::kKeep));
   if (!info) return absl::OkStatus();
   if (!job.submission.overwrite()) {
