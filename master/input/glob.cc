@@ -12,6 +12,9 @@
 namespace millrace {
 namespace {
 
+// A match may be a file or a folder. The listing holds each kind to its own limit.
+constexpr size_t kMaxMatches = kMaxInputFiles + kMaxInputFolders;
+
 // The places of the first {, its own commas and its }. Empty if no brace is closed.
 std::vector<size_t> FindBraces(std::string_view pattern) {
   std::vector<std::vector<size_t>> open;
@@ -65,7 +68,7 @@ bool NameMatches(const std::string& pattern, const std::string& name) {
 }
 
 absl::Status TooManyMatches() {
-  return absl::ResourceExhaustedError(fmt::format("it matches more than {} paths", kMaxInputFiles));
+  return absl::ResourceExhaustedError(fmt::format("it matches more than {} paths", kMaxMatches));
 }
 
 // Adds the entries of `folder` that match one component of a pattern. A folder that cannot be
@@ -82,7 +85,7 @@ absl::Status MatchIn(const Path& folder, const std::string& pattern, std::vector
   for (const std::string& name : names) {
     if (NameMatches(pattern, name)) matches.push_back(folder / name);
   }
-  return matches.size() > kMaxInputFiles ? TooManyMatches() : absl::OkStatus();
+  return matches.size() > kMaxMatches ? TooManyMatches() : absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<Path>> MatchWithoutBraces(const Path& base, const Path& pattern) {
@@ -111,7 +114,7 @@ absl::StatusOr<std::vector<std::string>> MatchGlob(const Path& base, const std::
   for (const std::string& alternative : alternatives) {
     ASSIGN_OR_RETURN(const std::vector<Path> matches, MatchWithoutBraces(base, alternative));
     paths.insert(matches.begin(), matches.end());
-    if (paths.size() > kMaxInputFiles) return TooManyMatches();
+    if (paths.size() > kMaxMatches) return TooManyMatches();
   }
   return std::vector(paths.begin(), paths.end());
 }

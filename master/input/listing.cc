@@ -6,10 +6,10 @@
 #include <climits>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "master/folders.h"
 #include "master/input/glob.h"
-#include "master/limits.h"
 
 namespace millrace {
 namespace {
@@ -33,6 +33,11 @@ absl::Status NotFixed(const Path& path) {
       "the input {} is not a regular file of fixed size; save its content to one", path.native()));
 }
 
+absl::Status TooMany(uint64_t limit, std::string_view what_and_remedy) {
+  return absl::ResourceExhaustedError(
+      fmt::format("the input has more than {} {}", limit, what_and_remedy));
+}
+
 absl::Status CheckReadable(const Path& path, const FileInfo& info) {
   if (!info.is_regular()) return NotFixed(path);
   ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(path, O_RDONLY | O_NONBLOCK));
@@ -44,7 +49,8 @@ absl::Status CheckReadable(const Path& path, const FileInfo& info) {
 
 class Lister {
  public:
-  explicit Lister(const proto::Submission& submission) : submission_(submission) {}
+  Lister(const proto::Submission& submission, ListingLimits limits)
+      : submission_(submission), limits_(limits) {}
 
   // `input` is the name of the job's input that it is for, or empty.
   absl::Status AddTyped(const std::string& typed, const std::string& input) {
@@ -66,8 +72,11 @@ class Lister {
   }
 
  private:
-  absl::StatusOr<std::vector<std::string>> Find(const std::string& typed) const {
+  absl::StatusOr<std::vector<std::string>> Find(const std::string& typed) {
     const Path base = submission_.working_dir();
+    // A shell's glob gives many inputs in one folder. Further down, each folder is inspected before
+    // what is in it.
+    if (refreshed_.insert((base / typed).parent_path()).second) RefreshPath(base / typed);
     ASSIGN_OR_RETURN(const bool exists, Exists(base / typed));
     if (exists) return std::vector<std::string>{base / typed};
     if (!LooksLikeGlob(typed)) return std::vector<std::string>();
@@ -94,11 +103,8 @@ class Lister {
 
   absl::Status Add(const Path& path) {
     path_bytes_ += path.native().size();
-    if (path_bytes_ > kMaxInputPathBytes ||
-        listing_.input.files_size() + listing_.folders.size() == kMaxInputFiles) {
-      return absl::ResourceExhaustedError(fmt::format(
-          "the input has more than {} files and folders, or {} MiB of paths; join small files",
-          kMaxInputFiles, kMaxInputPathBytes / kMiB));
+    if (path_bytes_ > kMaxInputPathBytes) {
+      return TooMany(kMaxInputPathBytes / kMiB, "MiB of paths; join small files");
     }
     ASSIGN_OR_RETURN(const std::optional<FileInfo> info, Inspect(path, Links::kFollow));
     if (!info) {
@@ -118,6 +124,9 @@ class Lister {
       return absl::FailedPreconditionError(
           fmt::format("the input {} is a link to a folder that holds it", path.native()));
     }
+    if (listing_.folders.size() == limits_.folders) {
+      return TooMany(limits_.folders, "folders; keep its files in fewer");
+    }
     listing_.folders.push_back(path);
     ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(path));
     enclosing_.push_back(info.inode());
@@ -131,6 +140,9 @@ class Lister {
   absl::Status AddFile(const Path& path, const FileInfo& info) {
     ASSIGN_OR_RETURN(const bool repeat, IsRepeat(path, info));
     if (repeat) return absl::OkStatus();
+    if (std::cmp_equal(listing_.input.files_size(), limits_.files)) {
+      return TooMany(limits_.files, "files; join small ones");
+    }
     RETURN_IF_ERROR(CheckReadable(path, info));
     proto::Piece& file = *listing_.input.add_files();
     file.set_path(path);
@@ -154,7 +166,9 @@ class Lister {
   }
 
   const proto::Submission& submission_;
+  const ListingLimits limits_;
   Listing listing_;
+  std::set<Path> refreshed_;
   uint64_t path_bytes_ = 0;
   std::vector<Inode> enclosing_;
   std::string input_;
@@ -165,8 +179,8 @@ class Lister {
 
 }  // namespace
 
-absl::StatusOr<Listing> ListInput(const proto::Submission& submission) {
-  Lister lister(submission);
+absl::StatusOr<Listing> ListInput(const proto::Submission& submission, ListingLimits limits) {
+  Lister lister(submission, limits);
   for (int i = 0; i < submission.inputs_size(); ++i) {
     const std::string& typed = submission.inputs(i);
     if (typed.empty() || typed.size() >= PATH_MAX || typed.find('\0') != std::string::npos) {

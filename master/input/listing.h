@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/status.h"
+#include "master/limits.h"
 #include "master/scheduler/splits.h"
 #include "proto/job.pb.h"
 
@@ -15,7 +16,12 @@ struct Listing {
   std::vector<std::string> folders;  // In which files were looked for.
 };
 
+struct ListingLimits {
+  size_t files = kMaxInputFiles;
+  size_t folders = kMaxInputFolders;
+};
+
 // An error has the code that Control.Submit states for it.
-absl::StatusOr<Listing> ListInput(const proto::Submission& submission);
+absl::StatusOr<Listing> ListInput(const proto::Submission& submission, ListingLimits limits = {});
 
 }  // namespace millrace

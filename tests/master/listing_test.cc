@@ -17,9 +17,9 @@ class ListingTest : public WithScratch {
     submission_.set_working_dir(root_);
   }
 
-  absl::StatusOr<Listing> Try(const std::vector<std::string>& inputs) {
+  absl::StatusOr<Listing> Try(const std::vector<std::string>& inputs, ListingLimits limits = {}) {
     submission_.mutable_inputs()->Assign(inputs.begin(), inputs.end());
-    return ListInput(submission_);
+    return ListInput(submission_, limits);
   }
 
   std::vector<std::string> Find(const std::vector<std::string>& inputs) {
@@ -88,6 +88,17 @@ TEST_F(ListingTest, RefusalsNameTheInput) {
   EXPECT_THAT(Try({"in"}).status(), IsError(kNotFound, "in/broken"));
   submission_.set_hide_named(true);
   EXPECT_THAT(Try({"in/_SUCCESS"}).status(), IsError(kNotFound, "is hidden"));
+}
+
+TEST_F(ListingTest, FilesAndFoldersEachHaveALimitOfTheirOwn) {
+  Write("in/y/z/d.txt");
+  submission_.set_recursive(true);
+  const std::vector<std::string> inputs = {"in", "in/a.txt"};  // The repeat does not count.
+  ASSERT_OK(Try(inputs, {.files = 4, .folders = 3}).status());
+  EXPECT_THAT(Try(inputs, {.files = 3, .folders = 3}).status(),
+              IsError(kResourceExhausted, "more than 3 files"));
+  EXPECT_THAT(Try(inputs, {.files = 4, .folders = 2}).status(),
+              IsError(kResourceExhausted, "more than 2 folders"));
 }
 
 TEST_F(ListingTest, BracesThatMultiplyAreRefused) {
