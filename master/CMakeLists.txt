@@ -12,7 +12,7 @@ target_link_libraries(master_scheduler PUBLIC common proto_orders)
 add_library(master_files STATIC
   admission.cc folders.cc input/glob.cc input/listing.cc output/claim.cc output/commit.cc
   output/guards.cc scratch.cc store/blob_store.cc store/database.cc store/job_store.cc
-  store/job_store_reads.cc store/schema.cc)
+  store/job_store_reads.cc store/schema.cc output/leftovers.cc)
 target_link_libraries(master_files PUBLIC master_scheduler PRIVATE SQLite::SQLite3)
 
 add_subdirectory(web)

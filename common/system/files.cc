@@ -18,14 +18,16 @@ namespace fs = std::filesystem;
 
 Path FolderOf(const Path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
-// Best effort: the removal that follows reports what is still in the way.
-void RestorePermissions(const Path& path) {
+// Unlike remove_all, it restores permissions, and goes on past what cannot be removed.
+void RemoveWhatCanGo(const Path& path) {
   std::error_code error;
-  if (!fs::is_directory(fs::symlink_status(path, error))) return;
-  fs::permissions(path, fs::perms::owner_all, fs::perm_options::add, error);
-  for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
-    RestorePermissions(entry->path());
+  if (fs::is_directory(fs::symlink_status(path, error))) {
+    fs::permissions(path, fs::perms::owner_all, fs::perm_options::add, error);
+    for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
+      RemoveWhatCanGo(entry->path());
+    }
   }
+  fs::remove(path, error);
 }
 
 absl::Status WriteAndRename(const Path& draft, const Path& path, std::string_view bytes,
@@ -99,8 +101,8 @@ absl::Status RemoveTree(const Path& path) {
   std::error_code error;
   fs::remove_all(path, error);
   if (error) {
-    RestorePermissions(path);
-    fs::remove_all(path, error);
+    RemoveWhatCanGo(path);
+    fs::remove_all(path, error);  // It reports what is still in the way.
   }
   if (error) return ErrnoError("remove", path.native(), error.value());
   return absl::OkStatus();

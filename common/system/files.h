@@ -34,11 +34,12 @@ absl::Status Rename(const Path& from, const Path& to);
 absl::Status MakeFolders(const Path& path, mode_t mode = 0777);
 
 // Removes a file or a whole tree, even if job code took away its permissions. Links are not
-// followed, and a path that does not exist is no error.
+// followed, and a path that does not exist is no error. After an error, all else is gone.
 absl::Status RemoveTree(const Path& path);
 
 // Makes the file if need be, and holds an exclusive lock on it until the descriptor is closed or
-// the process dies. UNAVAILABLE, at once, if another holds it.
+// the process dies. UNAVAILABLE, at once, if another holds it. On SMB, no other descriptor can
+// then read or write the file.
 absl::StatusOr<UniqueFd> LockFile(const Path& path);
 
 // Whether `folder / name` is a possible entry of that very folder.

@@ -1,15 +1,16 @@
 #include "master/output/claim.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include <charconv>
 #include <climits>
 
 #include "common/sha256.h"
 #include "common/system/crash_point.h"
+#include "common/system/random.h"
 #include "common/text/text.h"
 #include "master/folders.h"
+#include "master/output/leftovers.h"
 
 namespace millrace {
 namespace {
@@ -19,6 +20,8 @@ constexpr std::string_view kClaimSuffix = ".millrace";
 constexpr std::string_view kPrivateMark = "\nprivate";
 // Starts the line of a note that says how many of the output's parents were made for it.
 constexpr std::string_view kParentsMark = "\nparents ";
+constexpr std::string_view kAttemptsPrefix = "attempts-";
+constexpr std::string_view kTrashPrefix = "trash";
 // Of steps that another process can undo while they are taken.
 constexpr int kTries = 10;
 
@@ -61,14 +64,43 @@ std::string ClaimedBy(const Path& folder, std::string_view note) {
   return text;
 }
 
+// A note's lock covers one byte, far past its text, because SMB lets no other descriptor read or
+// write what is locked. flock would cover the whole file there: see "CIFS details" in flock(2).
+struct flock NoteLock() {
+  constexpr off_t kLockedByte = 1 << 30;
+  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = kLockedByte, .l_len = 1, .l_pid = 0};
+}
+
+// Makes the note if need be. The lock lasts until this descriptor is closed, whatever others are.
+absl::StatusOr<UniqueFd> OpenAndLockNote(const Path& path) {
+  ASSIGN_OR_RETURN(UniqueFd file, OpenFile(path, O_RDWR | O_CREAT));
+  const struct flock lock = NoteLock();
+  if (fcntl(file.get(), F_OFD_SETLK, &lock) == 0) return file;
+  if (errno != EAGAIN && errno != EACCES) return ErrnoError("lock", path.native());
+  return absl::UnavailableError(path.native() + " is locked by another process");
+}
+
+bool MayBeLocked(const Path& note) {
+  const absl::StatusOr<UniqueFd> file = OpenFile(note, O_RDONLY);
+  struct flock lock = NoteLock();
+  lock.l_type = F_RDLCK;
+  return file.ok() && (fcntl(file->get(), F_OFD_GETLK, &lock) != 0 || lock.l_type != F_UNLCK);
+}
+
+// Empty if there is none.
+absl::StatusOr<std::string> ReadNoteIn(const Path& folder) {
+  const Path path = folder / Claim::kNoteName;
+  RefreshPath(path);
+  absl::StatusOr<std::string> text = ReadFile(path);
+  return absl::IsNotFound(text.status()) ? std::string() : text;
+}
+
 // As ClaimedBy, if `folder` is a claim that has a note, and not that of a dead private master.
 std::optional<std::string> LiveClaim(const Path& folder) {
-  const Path path = folder / Claim::kNoteName;
-  const std::string note = ReadFile(path).value_or("");
+  const std::string note = ReadNoteIn(folder).value_or("");
   if (!note.starts_with("job ")) return std::nullopt;
-  if (note.find(kPrivateMark) != std::string::npos) {
-    const absl::StatusOr<UniqueFd> file = OpenFile(path, O_RDONLY);
-    if (!file.ok() || flock(file->get(), LOCK_SH | LOCK_NB) == 0) return std::nullopt;
+  if (note.find(kPrivateMark) != std::string::npos && !MayBeLocked(folder / Claim::kNoteName)) {
+    return std::nullopt;
   }
   return ClaimedBy(folder, note);
 }
@@ -79,13 +111,10 @@ bool IsStillAt(int descriptor, const Path& path) {
   return fstat(descriptor, &open) == 0 && named && named->inode() == open.inode();
 }
 
-// Attempts that have yet to be stopped may still write there. The rename takes their paths away.
+// Attempts that have yet to be stopped may still write there, so one pass may not be enough.
 absl::Status RemoveWhileInUse(const Path& path) {
-  const Path trash = path.parent_path() / "trash";
-  RETURN_IF_ERROR(RemoveTree(trash));
-  RETURN_IF_ERROR(Rename(path, trash));
-  absl::Status removed = RemoveTree(trash);
-  for (int i = 1; i < kTries && !removed.ok(); ++i) removed = RemoveTree(trash);
+  absl::Status removed = RemoveTree(path);
+  for (int i = 1; i < kTries && !removed.ok(); ++i) removed = RemoveTree(path);
   return removed;
 }
 
@@ -111,8 +140,10 @@ absl::StatusOr<UniqueFd> Claim::Take(const Claimant& claimant) const {
   }
   CrashPoint("claim-before-note");
 
-  RETURN_IF_ERROR(Clear());
-  RETURN_IF_ERROR(WriteNote(lock->get(), claimant, std::max(parents_made, ParentsMade(found))));
+  RETURN_IF_ERROR(PutBackUnreplaced());
+  RETURN_IF_ERROR(FreeNames());
+  RemoveTrash().IgnoreError();  // It is in nobody's way, and the release tells of it.
+  RETURN_IF_ERROR(WriteNote(claimant, std::max(parents_made, ParentsMade(found))));
   RETURN_IF_ERROR(MakeFolders(attempts()));
   if (claimant.is_private) return lock;
   for (const Path& path : {note(), folder_, output_.parent_path()}) RETURN_IF_ERROR(SyncPath(path));
@@ -169,19 +200,20 @@ absl::Status Claim::Release(UniqueFd lock) const {
     lock = LockNote().value_or(UniqueFd());
     if (!lock || !ReadNote().value_or("?").empty()) return absl::OkStatus();
   }
-  RETURN_IF_ERROR(Clear());
+  RETURN_IF_ERROR(PutBackUnreplaced());
+  absl::Status cleared = FreeNames();
+  cleared.Update(RemoveTrash());
   CrashPoint("release-before-note");
   RETURN_IF_ERROR(RemoveTree(note()));
   lock.Reset();            // NFS keeps a name for a file that is open.
   rmdir(folder_.c_str());  // It fails if the next job has moved in.
   RemoveEmptyParents(ParentsMade(found));
-  return absl::OkStatus();
+  return cleared;
 }
 
-absl::StatusOr<std::string> Claim::ReadNote() const {
-  absl::StatusOr<std::string> text = ReadFile(note());
-  return absl::IsNotFound(text.status()) ? std::string() : text;
-}
+Path Claim::attempts() const { return folder_ / fmt::format("{}{}", kAttemptsPrefix, job_id_); }
+
+absl::StatusOr<std::string> Claim::ReadNote() const { return ReadNoteIn(folder_); }
 
 bool Claim::IsOwn(std::string_view note) const {
   return note.starts_with(fmt::format("job {} ", job_id_));
@@ -198,7 +230,7 @@ absl::StatusOr<UniqueFd> Claim::LockNote() const {
       return absl::FailedPreconditionError(
           fmt::format("{} is in the output's way; remove it", folder_.native()));
     }
-    absl::StatusOr<UniqueFd> lock = LockFile(note());
+    absl::StatusOr<UniqueFd> lock = OpenAndLockNote(note());
     if (lock.ok() ? IsStillAt(lock->get(), note()) : !absl::IsNotFound(lock.status())) return lock;
   }
   return ErrnoError("make", note().native(), ENOENT);
@@ -219,33 +251,52 @@ void Claim::RemoveEmptyParents(int count) const {
   for (; count > 0 && rmdir(parent.c_str()) == 0; --count) parent = parent.parent_path();
 }
 
-absl::Status Claim::WriteNote(int descriptor, const Claimant& claimant, int parents_made) const {
+// It has a descriptor of its own, since other machines see the text only once that is closed.
+absl::Status Claim::WriteNote(const Claimant& claimant, int parents_made) const {
   const std::string text =
       fmt::format("job {} of {}{}{}\n", job_id_, Printable(claimant.description),
                   claimant.is_private ? kPrivateMark : "",
                   parents_made > 0 ? fmt::format("{}{}", kParentsMark, parents_made) : "");
-  if (ftruncate(descriptor, 0) == 0 && WriteAll(descriptor, text)) return absl::OkStatus();
-  return ErrnoError("write", note().native());
+  return WriteFile(note(), text);
 }
 
-// Leaves only the note.
-absl::Status Claim::Clear() const {
+absl::Status Claim::PutBackUnreplaced() const {
   ASSIGN_OR_RETURN(const bool unpublished, Exists(gathered()));
   ASSIGN_OR_RETURN(const bool has_old, Exists(set_aside()));
-  if (unpublished && has_old) {
-    RETURN_IF_ERROR(WithContext("the earlier output is kept", Rename(set_aside(), output_)));
-    RETURN_IF_ERROR(SyncPath(output_.parent_path()));
-  }
+  if (!unpublished || !has_old) return absl::OkStatus();
+  RETURN_IF_ERROR(WithContext("the earlier output is kept", Rename(set_aside(), output_)));
+  return SyncPath(output_.parent_path());
+}
+
+// Renames the jobs' folders as trash. That works even where a file in them cannot be removed, and
+// takes their paths away from attempts that have yet to be stopped.
+absl::Status Claim::FreeNames() const {
   ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(folder_));
   for (const std::string& name : names) {
     const Path path = folder_ / name;
-    if (name.starts_with("attempts-")) {
-      RETURN_IF_ERROR(RemoveWhileInUse(path));
-    } else if (path == gathered() || path == set_aside() || name == "trash") {
-      RETURN_IF_ERROR(RemoveTree(path));
-    }
+    const bool is_reused = path == gathered() || path == set_aside();
+    if (!is_reused && !name.starts_with(kAttemptsPrefix)) continue;
+    // SMB refuses to rename a folder in which a file is open.
+    const Path trash = folder_ / fmt::format("{}-{}", kTrashPrefix, RandomHex(16));
+    if (!Rename(path, trash).ok() && is_reused) RETURN_IF_ERROR(RemoveTree(path));
   }
   return absl::OkStatus();
+}
+
+// Removes what no job will use again. What cannot go now is tried again later.
+absl::Status Claim::RemoveTrash() const {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(folder_));
+  absl::Status all_removed;
+  for (const std::string& name : names) {
+    if (!name.starts_with(kTrashPrefix) && !name.starts_with(kAttemptsPrefix)) continue;
+    const absl::Status removed = RemoveWhileInUse(folder_ / name);
+    if (removed.ok()) continue;
+    RemoveLater(folder_ / name);
+    all_removed.Update({removed.code(), Message(removed) +
+                                            "; a file in it may be open. It blocks no job, and the "
+                                            "next one for this output tries again"});
+  }
+  return all_removed;
 }
 
 }  // namespace millrace

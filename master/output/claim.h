@@ -36,11 +36,12 @@ class Claim {
 
   // Puts back an output that was set aside and not replaced, and removes the folder, and the
   // parents that Take made if they are empty. It leaves another job's claim alone, and may be
-  // repeated. `lock` is from Take.
+  // repeated. `lock` is from Take. What cannot be removed gives an error, but the output is free
+  // all the same: only one that cannot be put back keeps the claim.
   absl::Status Release(UniqueFd lock = {}) const;
 
   const Path& folder() const { return folder_; }
-  Path attempts() const { return folder_ / ("attempts-" + job_id_); }
+  Path attempts() const;
   Path gathered() const { return folder_ / "gathered"; }
   Path set_aside() const { return folder_ / kSetAsideName; }
 
@@ -51,8 +52,10 @@ class Claim {
   absl::StatusOr<UniqueFd> LockNote() const;
   absl::StatusOr<UniqueFd> MakeParentsAndLockNote(int& parents_made) const;
   void RemoveEmptyParents(int count) const;
-  absl::Status WriteNote(int descriptor, const Claimant& claimant, int parents_made) const;
-  absl::Status Clear() const;
+  absl::Status WriteNote(const Claimant& claimant, int parents_made) const;
+  absl::Status PutBackUnreplaced() const;
+  absl::Status FreeNames() const;
+  absl::Status RemoveTrash() const;
 
   Path output_;
   std::string job_id_;

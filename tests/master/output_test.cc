@@ -1,6 +1,12 @@
 // From submission to the output folder.
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/file.h>
+#include <sys/mount.h>
+
 #include "master/admission.h"
 #include "master/output/commit.h"
+#include "master/output/leftovers.h"
 #include "tests/master/scratch.h"
 
 namespace millrace {
@@ -146,6 +152,21 @@ TEST_F(OutputTest, TwoJobsCannotClaimOneOutputUnderAnyName) {
   ASSERT_OK(TryAdmit().status());
 }
 
+// SMB forbids other descriptors to read what is locked, and flock locks the whole file there.
+TEST_F(OutputTest, APrivateMastersLockCoversNoneOfItsNote) {
+  Work({}, /*is_private=*/true);
+  const UniqueFd note = OpenFile(claim().folder() / Claim::kNoteName, O_RDWR).value();
+  EXPECT_EQ(flock(note.get(), LOCK_EX | LOCK_NB), 0);
+  const auto is_locked = [&](off_t length) {
+    struct flock range = {};
+    range.l_type = F_WRLCK;
+    range.l_len = length;
+    return fcntl(note.get(), F_OFD_GETLK, &range) != 0 || range.l_type != F_UNLCK;
+  };
+  EXPECT_FALSE(is_locked(16 * kMiB));  // A client reads ahead.
+  EXPECT_TRUE(is_locked(0));           // That is to any length.
+}
+
 TEST_F(OutputTest, AnOutputInsideAClaimedOneIsRefusedWhileItsMasterLives) {
   Work({}, /*is_private=*/true);
   submission_.mutable_settings()->set_output(out_ / "deep/sub");
@@ -219,6 +240,67 @@ TEST_F(OutputTest, ADeadPrivateMastersClaimIsTakenOverAndWhatItSetAsideComesBack
   job_.claim_lock.Reset();
   EXPECT_THAT(TryAdmit().status(), IsError(kAlreadyExists, "already exists"));
   ExpectOnly(old_);
+}
+
+// A mount point stands in for a file that is open on NFS: neither can be removed, with EBUSY, and
+// the folders above both can be renamed.
+class BusyFileTest : public OutputTest {
+ protected:
+  void SetUp() override {
+    if (unshare(CLONE_NEWNS) != 0 || mount("", "/", "", MS_REC | MS_PRIVATE, nullptr) != 0) {
+      GTEST_SKIP() << "this user may not mount";
+    }
+  }
+
+  static void Hold(const Path& file) {
+    ASSERT_EQ(mount(file.c_str(), file.c_str(), "", MS_BIND, nullptr), 0);
+  }
+
+  void LetGo() const {
+    const Files left = Read(claim().folder());
+    const auto held = std::ranges::find_if(
+        left, [](const auto& file) { return file.first.starts_with("trash"); });
+    ASSERT_NE(held, left.end());
+    ASSERT_EQ(umount((claim().folder() / held->first).c_str()), 0);
+  }
+
+  void ReplaceAnOutputThatIsBeingRead() {
+    for (int i = 0; i < 20; ++i) Write(out_ / std::to_string(i));
+    GatherAReplacement();
+    Hold(out_ / "part");
+    ASSERT_OK(Publish());
+    EXPECT_THAT(Message(claim().Release()), testing::HasSubstr("blocks no job"));
+    EXPECT_EQ(Read(claim().folder()).size(), 1);  // All else has gone.
+  }
+};
+
+TEST_F(BusyFileTest, AnOldPartBlocksNoJobAndGoesWithTheFirstThatCanRemoveIt) {
+  ReplaceAnOutputThatIsBeingRead();
+  Work({{"a/other", "newer"}});
+  ASSERT_OK(GatherOutput(spec(), {{"a", ""}}));
+  ASSERT_OK(Publish());
+  LetGo();
+  ASSERT_OK(claim().Release());
+  ExpectOnly({{"_SUCCESS", ""}, {"other", "newer"}});
+}
+
+TEST_F(BusyFileTest, AnOldPartGoesWithNoFurtherJob) {
+  ReplaceAnOutputThatIsBeingRead();
+  SweepLeftovers();
+  LetGo();
+  SweepLeftovers();
+  ExpectOnly(new_);
+}
+
+TEST_F(BusyFileTest, AStoppedAttemptsFileBlocksNoJobAndItsSweepHarmsNone) {
+  Work({{"a/part", "unfinished"}});
+  Hold(claim().attempts() / "a/part");
+  EXPECT_FALSE(claim().Release().ok());
+  Work({{"b/other", "new"}});
+  LetGo();
+  SweepLeftovers();
+  EXPECT_THAT(List(claim().folder()), ElementsAre("attempts-" + spec().id, "owner"));
+  EXPECT_EQ(Read(claim().attempts()), (Files{{"b/other", "new"}}));
 }
 
 TEST_F(OutputTest, OverwriteGuards) {
