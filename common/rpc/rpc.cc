@@ -28,6 +28,11 @@ constexpr std::pair<const char*, int> kSharedArguments[] = {
     {GRPC_ARG_TCP_MAX_READ_CHUNK_SIZE, 128 * kKiB},  // Even an idle connection keeps one.
 };
 
+// gRPC's default resolver, c-ares, reads only /etc/hosts and DNS. getaddrinfo also finds the names
+// of LDAP, mDNS and the rest of nsswitch.conf. Only this variable chooses between them, and it is
+// set before main because setenv is unsafe once there are threads.
+[[maybe_unused]] const bool kUsesGetaddrinfo = setenv("GRPC_DNS_RESOLVER", "native", 0) == 0;
+
 // Never undone, so that dropping the last channel does not wait for gRPC's threads to end.
 void InitGrpc() {
   static std::once_flag once;
