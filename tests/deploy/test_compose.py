@@ -75,6 +75,20 @@ def test_the_cluster_is_healthy_unprivileged_and_closed(stack):
     assert stack.boxed("ui").stdout.startswith(f"http://127.0.0.1:{stack.http_port}/")
 
 
+def test_the_entry_point_needs_no_rights_of_roots_in_the_folder(stack, tmp_path):
+    """Without DAC_OVERRIDE, root is kept out of a user's folder as NFS's root_squash keeps it."""
+    os.chown(tmp_path, stack.user, -1)
+    tmp_path.chmod(0o700)
+    kept = [f"--cap-add={name}" for name in ("CHOWN", "SETGID", "SETPCAP", "SETUID")]
+    token = run(
+        *("docker", "run", "--rm", "--network=none", "--user=root", "--cap-drop=ALL", *kept),
+        *("-v", f"{tmp_path}:/data", "-v", f"{stack.checkout}/compose.yaml:/run/checkout:ro"),
+        *("--env=MR_DATA=/data", "--entrypoint=as-owner", stack.name, "printenv", "MR_TOKEN"),
+    ).stdout
+    assert len(token.strip()) == 64
+    assert token == (tmp_path / ".millrace/token").read_text()
+
+
 def test_jobs_are_exact_through_scaling_a_kill_a_partition_and_the_masters_crash(stack):
     host = stack.host
     books = [("\n" if n >= 8 else "first ") + generate.words(n, lines=500) for n in range(16)]
