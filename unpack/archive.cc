@@ -102,7 +102,7 @@ ssize_t Archive::ReadBlock(archive*, void* self, const void** block) {
 int64_t Archive::Seek(archive*, void* self, int64_t offset, int whence) {
   StoredFile& file = *static_cast<Archive*>(self)->seekable_;
   if (whence == SEEK_CUR) offset += static_cast<int64_t>(file.position());
-  if (whence == SEEK_END) offset += static_cast<int64_t>(file.pinned().file_bytes);
+  if (whence == SEEK_END) offset += static_cast<int64_t>(file.pinned().file_bytes());
   if (offset < 0) return ARCHIVE_FATAL;
   file.Seek(static_cast<uint64_t>(offset));
   return offset;

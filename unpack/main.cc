@@ -50,11 +50,11 @@ void SendFrame(UnpackerFrame::Kind kind, std::string_view bytes, uint64_t stored
 
 class Unpacker {
  public:
-  Unpacker(InputPiece pinned, std::string encoding, bool as_text)
+  Unpacker(proto::Piece pinned, std::string encoding, bool as_text)
       : file_(std::move(pinned)), encoding_(std::move(encoding)), as_text_(as_text) {}
 
   void SendAll() {
-    Unpack(file_, file_.pinned().path, file_.pinned().path, 0);
+    Unpack(file_, file_.pinned().path(), file_.pinned().path(), 0);
     Send(UnpackerFrame::kEnd, "");
   }
 
@@ -121,9 +121,10 @@ int main(int argc, char** argv) {
   }
   std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive gives members' names in this encoding.
   try {
-    const InputPiece pinned = {.path = argv[1],
-                               .file_bytes = std::strtoull(argv[2], nullptr, 10),
-                               .modified_ns = std::strtoll(argv[3], nullptr, 10)};
+    proto::Piece pinned;
+    pinned.set_path(argv[1]);
+    pinned.set_file_bytes(std::strtoull(argv[2], nullptr, 10));
+    pinned.set_modified_ns(std::strtoll(argv[3], nullptr, 10));
     Unpacker(pinned, argv[4], argv[5][0] == '1').SendAll();
     return 0;
   } catch (const TaskFailure& failure) {

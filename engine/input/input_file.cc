@@ -9,8 +9,8 @@
 
 namespace millrace {
 
-InputFile::InputFile(InputPiece pinned, Decoding decoding)
-    : stored_(std::move(pinned)), decoding_(std::move(decoding)), name_(stored_.pinned().path) {
+InputFile::InputFile(proto::Piece pinned, Decoding decoding)
+    : stored_(std::move(pinned)), decoding_(std::move(decoding)), name_(stored_.pinned().path()) {
   ReadHead();
   is_sequential_ = PackingOf(name_, head_, decoding_.as_text) != nullptr ||
                    !EncodingOf(head_, decoding_.encoding, decoding_.as_text).empty();
@@ -52,7 +52,7 @@ void InputFile::ReadHead() {
 void InputFile::ExtendHead(size_t size) {
   const size_t had = head_.size();
   if (source_ == &stored_) stored_.Seek(had);
-  head_.resize(source_ == &stored_ ? std::min<uint64_t>(size, pinned().file_bytes) : size);
+  head_.resize(source_ == &stored_ ? std::min<uint64_t>(size, pinned().file_bytes()) : size);
   head_.resize(had + source_->Read(head_.data() + had, head_.size() - had));
   head_is_whole_ = head_.size() < size;
 }

@@ -19,10 +19,10 @@ class InputFile {
  public:
   static constexpr size_t kHeadBytes = 64 << 10;
 
-  explicit InputFile(InputPiece pinned, Decoding decoding = {});
+  explicit InputFile(proto::Piece pinned, Decoding decoding = {});
   InputFile(const InputFile&) = delete;
 
-  const InputPiece& pinned() const { return stored_.pinned(); }
+  const proto::Piece& pinned() const { return stored_.pinned(); }
   // Whether it is packed or encoded, and so can only be read from its start.
   bool is_sequential() const { return is_sequential_; }
 

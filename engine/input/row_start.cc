@@ -41,7 +41,7 @@ std::optional<uint64_t> FollowQuotes(InputFile& file, uint64_t from, bool inside
     }
   }
   if (quotes && quotes->inside()) return std::nullopt;
-  return file.pinned().file_bytes;
+  return file.pinned().file_bytes();
 }
 
 }  // namespace
@@ -52,10 +52,10 @@ uint64_t FindRowStart(InputFile& file, uint64_t begin, mr::Quoting quoting, Line
   for (uint64_t back = 0;; back = std::max(4 * back, 16 * kKiB)) {
     const uint64_t from = begin - std::min(back, begin);
     const auto if_outside = FollowQuotes(file, from, false, begin, quoting, chunks);
-    if (from <= text_start) return if_outside.value_or(file.pinned().file_bytes);
+    if (from <= text_start) return if_outside.value_or(file.pinned().file_bytes());
     const auto if_inside = FollowQuotes(file, from, true, begin, quoting, chunks);
     if (!if_outside || !if_inside || if_outside == if_inside) {
-      return if_outside.value_or(if_inside.value_or(file.pinned().file_bytes));
+      return if_outside.value_or(if_inside.value_or(file.pinned().file_bytes()));
     }
   }
 }

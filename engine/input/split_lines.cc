@@ -9,7 +9,7 @@
 
 namespace millrace {
 
-SplitLines::SplitLines(std::vector<InputPiece> pieces, Reading reading, Progress& progress,
+SplitLines::SplitLines(std::vector<proto::Piece> pieces, Reading reading, Progress& progress,
                        Listener listener)
     : pieces_(std::move(pieces)),
       reading_(std::move(reading)),
@@ -18,7 +18,7 @@ SplitLines::SplitLines(std::vector<InputPiece> pieces, Reading reading, Progress
       chunks_(reading_.format, reading_.max_line_bytes, listener_.on_long_line) {
   terminator_bytes_ = chunks_.terminator_bytes();
   strip_cr_ = reading_.format.delimiter.empty();
-  for (const InputPiece& each : pieces_) total_bytes_ += each.length;
+  for (const proto::Piece& each : pieces_) total_bytes_ += each.length();
 }
 
 bool SplitLines::Refill() {
@@ -38,8 +38,8 @@ bool SplitLines::Refill() {
   lines_in_chunks_ += last_end_ - next_end_;
 
   const uint64_t position =
-      std::clamp(input_->stored_position(), piece().offset, piece().offset + piece().length);
-  progress_.set_fraction(static_cast<double>(bytes_before_piece_ + position - piece().offset) /
+      std::clamp(input_->stored_position(), piece().offset(), piece().offset() + piece().length());
+  progress_.set_fraction(static_cast<double>(bytes_before_piece_ + position - piece().offset()) /
                          static_cast<double>(total_bytes_ + 1));
   return true;
 }
@@ -47,15 +47,15 @@ bool SplitLines::Refill() {
 void SplitLines::StartPiece() {
   ++next_piece_;
   in_piece_ = true;
-  if (input_ && input_->pinned().path == piece().path && input_->pinned().input == piece().input &&
-      piece().offset != 0) {
+  if (input_ && input_->pinned().path() == piece().path() &&
+      input_->pinned().input() == piece().input() && piece().offset() != 0) {
     if (!input_->is_sequential()) StartChunks();
     return;
   }
   input_.emplace(piece(), reading_.decoding);
-  input_name_ = piece().input;
+  input_name_ = piece().input();
   stored_bytes_seen_ = 0;
-  const bool is_owner = !input_->is_sequential() || piece().offset == 0 || reading_.is_sample;
+  const bool is_owner = !input_->is_sequential() || piece().offset() == 0 || reading_.is_sample;
   in_member_ = is_owner && StartMember();
 }
 
@@ -80,22 +80,22 @@ void SplitLines::StartChunks() {
     return chunks_.Start(*input_, 0, LineChunks::kToTheEnd, quoting_);
   }
   chunks_begin_ = quoting_ && !reading_.is_sample
-                      ? FindRowStart(*input_, piece().offset, *quoting_, chunks_)
-                      : piece().offset;
-  chunks_.Start(*input_, chunks_begin_, piece().offset + piece().length, quoting_);
+                      ? FindRowStart(*input_, piece().offset(), *quoting_, chunks_)
+                      : piece().offset();
+  chunks_.Start(*input_, chunks_begin_, piece().offset() + piece().length(), quoting_);
 }
 
 bool SplitLines::NextChunk() {
   if (!input_->is_sequential()) return NextChunkOfMember();
-  const uint64_t end = piece().offset + piece().length;
+  const uint64_t end = piece().offset() + piece().length();
   while (in_member_) {
-    if (reading_.is_sample && end < piece().file_bytes && stored_bytes_seen_ >= end) return false;
+    if (reading_.is_sample && end < piece().file_bytes() && stored_bytes_seen_ >= end) return false;
     if (!NextChunkOfMember()) {
       in_member_ = StartMember();
       continue;
     }
     stored_bytes_seen_ = input_->stored_position();
-    if (stored_bytes_seen_ >= piece().offset) return true;
+    if (stored_bytes_seen_ >= piece().offset()) return true;
   }
   return false;
 }
@@ -130,7 +130,7 @@ void SplitLines::EndPiece() {
   has_line_ = false;
   if (!std::exchange(in_piece_, false)) return;
   input_->CheckUnchanged();
-  bytes_before_piece_ += piece().length;
+  bytes_before_piece_ += piece().length();
   if (listener_.on_piece_end) listener_.on_piece_end(piece(), *input_);
 }
 

@@ -33,13 +33,13 @@ class SplitLines final : public mr::internal::LinePort {
   struct Listener {
     std::function<void(SplitLines&, std::string_view why)> on_reject = {};
     // Called once the piece's last line has been dealt with.
-    std::function<void(const InputPiece&, const InputFile&)> on_piece_end = {};
+    std::function<void(const proto::Piece&, const InputFile&)> on_piece_end = {};
     // Called between chunks, with how many lines have been read.
     std::function<void(int64_t)> on_lines_read = {};
     std::function<void(size_t)> on_long_line = {};  // As for LineChunks.
   };
 
-  SplitLines(std::vector<InputPiece> pieces, Reading reading, Progress& progress,
+  SplitLines(std::vector<proto::Piece> pieces, Reading reading, Progress& progress,
              Listener listener);
 
   std::string_view Head() override { return input_ ? input_->head() : ""; }
@@ -55,7 +55,7 @@ class SplitLines final : public mr::internal::LinePort {
   void EndPiece();
 
  private:
-  const InputPiece& piece() const { return pieces_[next_piece_ - 1]; }
+  const proto::Piece& piece() const { return pieces_[next_piece_ - 1]; }
 
   bool Refill() override;
   void StartPiece();
@@ -65,7 +65,7 @@ class SplitLines final : public mr::internal::LinePort {
   bool NextChunkOfMember();
   uint64_t NumberOfLine(size_t index_in_chunk);
 
-  const std::vector<InputPiece> pieces_;
+  const std::vector<proto::Piece> pieces_;
   const Reading reading_;
   Progress& progress_;
   const Listener listener_;

@@ -11,38 +11,49 @@
 
 namespace millrace {
 
-StoredFile::StoredFile(InputPiece pinned) : pinned_(std::move(pinned)) {
-  // Without O_NONBLOCK, a pipe put in the file's place would hang the open.
-  fd_.Reset(open(pinned_.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+StoredFile::StoredFile(proto::Piece pinned) : pinned_(std::move(pinned)) {
+  Open();
+  if (fd_ && IsAsPinned()) return;
+  // NFS may remember that the name was absent, or stood for a file that has since been renamed.
+  RefreshPath(pinned_.path());
+  Open();
   if (!fd_ && errno == ENOENT) {
-    FailMachine("the input " + pinned_.path +
+    FailMachine("the input " + pinned_.path() +
                 " has vanished, or this worker cannot see it; every worker needs the input at the "
                 "same path until the job ends");
   }
-  if (!fd_) FailFileAccess("open", pinned_.path);
+  if (!fd_) FailFileAccess("open", pinned_.path());
   CheckUnchanged();
 }
 
 size_t StoredFile::Read(char* into, size_t size) {
-  size = std::min<uint64_t>(size, pinned_.file_bytes - std::min(position_, pinned_.file_bytes));
+  size = std::min<uint64_t>(size, pinned_.file_bytes() - std::min(position_, pinned_.file_bytes()));
   const ssize_t got = ReadFullyAt(fd_.get(), into, size, position_);
-  if (got < 0) FailFileAccess("read", pinned_.path);
+  if (got < 0) FailFileAccess("read", pinned_.path());
   if (static_cast<size_t>(got) < size) FailChanged();
   position_ += size;
   return size;
 }
 
 void StoredFile::CheckUnchanged() const {
+  if (!IsAsPinned()) FailChanged();
+}
+
+// Without O_NONBLOCK, a pipe put in the file's place would hang the open.
+void StoredFile::Open() {
+  fd_.Reset();
+  fd_.Reset(open(pinned_.path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
+bool StoredFile::IsAsPinned() const {
   struct stat now{};
-  if (!StatFresh(fd_.get(), "", AT_EMPTY_PATH, now)) FailFileAccess("examine", pinned_.path);
-  if (static_cast<uint64_t>(now.st_size) != pinned_.file_bytes ||
-      now.st_mtim.tv_sec * 1'000'000'000 + now.st_mtim.tv_nsec != pinned_.modified_ns) {
-    FailChanged();
-  }
+  if (!StatFresh(fd_.get(), "", AT_EMPTY_PATH, now)) FailFileAccess("examine", pinned_.path());
+  return static_cast<uint64_t>(now.st_size) == pinned_.file_bytes() &&
+         now.st_mtim.tv_sec * 1'000'000'000 + now.st_mtim.tv_nsec == pinned_.modified_ns();
 }
 
 void StoredFile::FailChanged() const {
-  FailMachine("the input " + pinned_.path +
+  FailMachine("the input " + pinned_.path() +
               " changed after the job was submitted; submit again once nothing writes to it");
 }
 

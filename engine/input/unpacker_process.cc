@@ -14,20 +14,20 @@
 namespace millrace {
 
 UnpackerProcess::UnpackerProcess(const StoredFile& file, const Decoding& decoding) : file_(file) {
-  const InputPiece& pinned = file.pinned();
+  const proto::Piece& pinned = file.pinned();
   if (decoding.unpacker.empty()) {
-    FailJob(pinned.path +
+    FailJob(pinned.path() +
             " must be unpacked or decoded by a worker's mr-unpack, and there is none here; give "
             "the job plain UTF-8, or run it with a newer mrctl and workers");
   }
   int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) FailFileAccess("make a pipe for", pinned.path);
+  if (pipe2(ends, O_CLOEXEC) != 0) FailFileAccess("make a pipe for", pinned.path());
   pipe_.Reset(ends[0]);
   const UniqueFd write_end(ends[1]);
   fcntl(pipe_.get(), F_SETPIPE_SZ, 1 << 20);  // A hint, so that the two seldom wait on each other.
 
-  errno = Spawn({.command = {decoding.unpacker, pinned.path, std::to_string(pinned.file_bytes),
-                             std::to_string(pinned.modified_ns), decoding.encoding,
+  errno = Spawn({.command = {decoding.unpacker, pinned.path(), std::to_string(pinned.file_bytes()),
+                             std::to_string(pinned.modified_ns()), decoding.encoding,
                              decoding.as_text ? "1" : "0"},
                  .descriptors = {{STDOUT_FILENO, write_end.get()}}},
                 pid_);
@@ -73,7 +73,7 @@ bool UnpackerProcess::HasBytes() {
 
 void UnpackerProcess::Receive(void* into, size_t size) {
   if (std::cmp_equal(ReadFully(pipe_.get(), static_cast<char*>(into), size), size)) return;
-  Fail({.message = "mr-unpack stopped while it was reading " + file_.pinned().path});
+  Fail({.message = "mr-unpack stopped while it was reading " + file_.pinned().path()});
 }
 
 std::string UnpackerProcess::ReceiveText() {

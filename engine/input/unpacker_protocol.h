@@ -4,7 +4,7 @@
 //
 //   mr-unpack PATH FILE_BYTES MODIFIED_NS ENCODING AS_TEXT
 //
-// The file is pinned as in InputPiece. ENCODING may be empty, and AS_TEXT is 0 or 1. It writes
+// The file is pinned as in proto::Piece. ENCODING may be empty, and AS_TEXT is 0 or 1. It writes
 // frames to its standard output, each a header and then `size` bytes.
 #pragma once
 

@@ -49,11 +49,11 @@ void CheckDeclarations(const Definition& job) {
 // A file that no mapper expects would be dropped without a word.
 void CheckInputs(const TaskContext& context) {
   const auto& declared = context.job().inputs;
-  for (const InputPiece& piece : context.Pieces()) {
+  for (const proto::Piece& piece : context.Pieces()) {
     if (declared.empty()
-            ? !piece.input.empty()
-            : std::ranges::count(declared, piece.input, &mr::internal::NamedInput::name) == 0) {
-      FailJob(piece.path + " was given as the input '" + piece.input +
+            ? !piece.input().empty()
+            : std::ranges::count(declared, piece.input(), &mr::internal::NamedInput::name) == 0) {
+      FailJob(piece.path() + " was given as the input '" + piece.input() +
               "', which the job does not have; a job with named inputs needs a master that knows "
               "them");
     }

@@ -77,7 +77,7 @@ void MapInto(TaskContext& context, Collector& collector) {
     const auto on_reject = [&](SplitLines& from, std::string_view why) {
       NoteBadRecord(context, from, why, ++bad_records);
     };
-    const auto on_piece_end = [&](const InputPiece& piece, const InputFile& file) {
+    const auto on_piece_end = [&](const proto::Piece& piece, const InputFile& file) {
       for (const std::string& warning : file.Warnings()) context.Warn(warning);
       context.ReportFileChecks(piece);
     };

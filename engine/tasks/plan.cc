@@ -52,13 +52,13 @@ void PlanByLines(const TaskContext& context, proto::Plan& plan) {
   const mr::InputFormat& format = context.job().input;
   LineChunks chunks(format, context.max_record_bytes());
   uint32_t splits = 0;
-  for (const InputPiece& piece : context.Pieces()) {
+  for (const proto::Piece& piece : context.Pieces()) {
     proto::Plan::Starts& starts = *plan.add_starts();
     InputFile file(piece, context.MakeReading().decoding);
     if (file.is_sequential()) {
-      FailJob(piece.path + " is compressed or encoded, so it cannot be cut by lines; convert it");
+      FailJob(piece.path() + " is compressed or encoded, so it cannot be cut by lines; convert it");
     }
-    chunks.Start(file, 0, piece.file_bytes);
+    chunks.Start(file, 0, piece.file_bytes());
     for (int64_t line = 0; chunks.Next();) {
       uint64_t start = line == 0 ? 0 : chunks.chunk_offset();
       for (const uint32_t end : chunks.ends()) {

@@ -21,16 +21,16 @@ class SurveyedInputs final : public mr::internal::InputsPort {
 
   std::vector<mr::Piece> FilesOf(std::string_view input) const override {
     std::vector<mr::Piece> files;
-    for (const InputPiece& piece : PiecesOf(input)) {
-      files.push_back({piece.path, 0, static_cast<int64_t>(piece.file_bytes)});
+    for (const proto::Piece& piece : PiecesOf(input)) {
+      files.push_back({piece.path(), 0, static_cast<int64_t>(piece.file_bytes())});
     }
     return files;
   }
 
  private:
-  std::vector<InputPiece> PiecesOf(std::string_view input) const {
-    std::vector<InputPiece> pieces = context_.Pieces();
-    std::erase_if(pieces, [&](const InputPiece& piece) { return piece.input != input; });
+  std::vector<proto::Piece> PiecesOf(std::string_view input) const {
+    std::vector<proto::Piece> pieces = context_.Pieces();
+    std::erase_if(pieces, [&](const proto::Piece& piece) { return piece.input() != input; });
     return pieces;
   }
 

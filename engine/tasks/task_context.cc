@@ -61,9 +61,9 @@ TaskContext::TaskContext(const proto::Task& task, const mr::internal::Define& de
             .reducers = static_cast<int>(task.reducers()),
             .sampling = task.has_sample(),
             .scratch_dir = task.scratch_dir()} {
-  for (const InputPiece& piece : Pieces()) {
+  for (const proto::Piece& piece : Pieces()) {
     split_.push_back(
-        {piece.path, static_cast<int64_t>(piece.offset), static_cast<int64_t>(piece.length)});
+        {piece.path(), static_cast<int64_t>(piece.offset()), static_cast<int64_t>(piece.length())});
   }
   Declare({task.surveys().begin(), task.surveys().end()});
   if (!is_counted()) return;
@@ -113,15 +113,11 @@ size_t TaskContext::buffer_bytes() const {
   return std::min<uint64_t>(bytes, std::strtoull(given->second.c_str(), nullptr, 10));
 }
 
-std::vector<InputPiece> TaskContext::Pieces() const {
-  std::vector<InputPiece> pieces;
-  for (const proto::Piece& piece : task_.has_plan()     ? task_.plan().files()
-                                   : task_.has_sample() ? task_.sample().pieces()
-                                                        : task_.map().pieces()) {
-    pieces.push_back({piece.path(), piece.offset(), piece.length(), piece.file_bytes(),
-                      piece.modified_ns(), piece.input()});
-  }
-  return pieces;
+std::vector<proto::Piece> TaskContext::Pieces() const {
+  const auto& pieces = task_.has_plan()     ? task_.plan().files()
+                       : task_.has_sample() ? task_.sample().pieces()
+                                            : task_.map().pieces();
+  return {pieces.begin(), pieces.end()};
 }
 
 PartFiles TaskContext::MakePartFiles(std::string_view default_prefix) const {
@@ -145,12 +141,12 @@ void TaskContext::FinishPartFiles(PartFiles& files) {
   }
 }
 
-void TaskContext::ReportFileChecks(const InputPiece& piece) {
+void TaskContext::ReportFileChecks(const proto::Piece& piece) {
   for (auto& [name, state] : job_.checks) {
     if (state.rule == mr::CheckRule::kAnyInJob || state.passed + state.failed == 0) continue;
-    if (state.failed != 0) state.message.insert(0, piece.path + ": ");
-    proto::Check check = TakeCheck(name + " in " + piece.path, state);
-    if (piece.length != piece.file_bytes) {
+    if (state.failed != 0) state.message.insert(0, piece.path() + ": ");
+    proto::Check check = TakeCheck(name + " in " + piece.path(), state);
+    if (piece.length() != piece.file_bytes()) {
       *result_.add_checks() = std::move(check);
     } else if (const std::optional<std::string> failure = FailureOf(check)) {
       FailJob(*failure);

@@ -34,7 +34,7 @@ class TaskContext final : public mr::internal::TaskPort {
   // What the engine may use for its sort buffers, hash tables and merges together.
   size_t buffer_bytes() const;
   // The pieces of a plan, sample or map task.
-  std::vector<InputPiece> Pieces() const;
+  std::vector<proto::Piece> Pieces() const;
   Reading MakeReading() const;
   // Gives the job the result of its next survey, and has it declare itself afresh.
   void AddSurvey(std::string result);
@@ -45,7 +45,7 @@ class TaskContext final : public mr::internal::TaskPort {
   void Report(std::string_view counter, int64_t value) { CounterNamed(counter)->Set(value); }
   // Each moves what the mapper has noted into the result, for the master to judge. A check of a
   // file that was all in `piece` is judged at once, so a map reports few however many files it has.
-  void ReportFileChecks(const InputPiece& piece);
+  void ReportFileChecks(const proto::Piece& piece);
   void ReportJobChecks();
   proto::Result TakeResult();
 

@@ -48,14 +48,14 @@ Lines PlainLines(std::string text, const mr::InputFormat& format) {
 class InputTest : public ScratchTest {
  protected:
   // Reads the file as splits that start at `starts`, and checks the number of each line on the way.
-  static Lines Read(InputPiece file, const mr::InputFormat& format = {},
+  static Lines Read(proto::Piece file, const mr::InputFormat& format = {},
                     std::vector<uint64_t> starts = {0}) {
-    starts.push_back(file.file_bytes);
+    starts.push_back(file.file_bytes());
     Lines all;
     Progress progress;
     for (size_t i = 0; i + 1 < starts.size(); ++i) {
-      file.offset = starts[i];
-      file.length = starts[i + 1] - starts[i];
+      file.set_offset(starts[i]);
+      file.set_length(starts[i + 1] - starts[i]);
       SplitLines lines({file}, {format, kLineLimit, {.as_text = format.as_text}}, progress, {});
       while (lines.Advance()) {
         all.emplace_back(lines.line());
@@ -67,7 +67,7 @@ class InputTest : public ScratchTest {
 
   // By the format's own command.
   std::string Packed(const std::string& command, const std::string& text) const {
-    const std::string path = Write("plain", text).path;
+    const std::string path = Write("plain", text).path();
     EXPECT_EQ(std::system((command + " <'" + path + "' >'" + path + ".packed'").c_str()), 0);
     std::ifstream packed(path + ".packed", std::ios::binary);
     return {std::istreambuf_iterator(packed), {}};
@@ -97,7 +97,7 @@ TEST_F(InputTest, EverySplitEdgeGivesEachLineOnce) {
   for (int round = 0; round < 40; ++round) {
     const std::string text =
         (round % 4 == 0 ? "\xEF\xBB\xBF" : "") + RandomText(random, random() % 24, "ab\r\n\n");
-    const InputPiece file = Write("in", text);
+    const proto::Piece file = Write("in", text);
     std::vector<uint64_t> every_byte = {0};
     for (uint64_t edge = 1; edge < text.size(); ++edge) every_byte.push_back(edge);
     for (const mr::InputFormat& format : formats_) {
@@ -114,7 +114,7 @@ TEST_F(InputTest, LinesAndTerminatorsMayCrossReads) {
   for (const size_t lead : {65'534, 65'535, 65'536, 196'606, 196'607, 500'000}) {
     const std::string text =
         std::string(lead, 'x') + "b\r\n" + RandomText(random, 140'000, "abx\r\n");
-    const InputPiece file = Write("in", text);
+    const proto::Piece file = Write("in", text);
     for (const mr::InputFormat& format : formats_) {
       ASSERT_EQ(Read(file, format, {0, 10, lead + 2, lead + 70'000}), PlainLines(text, format));
       ASSERT_EQ(Read(file, format), PlainLines(text, format));
@@ -166,17 +166,17 @@ TEST_F(InputTest, ALoneCrEndsLinesOnlyInAFileThatHasNoOtherEnds) {
 
 TEST_F(InputTest, RefusesALinePastTheLimit) {
   EXPECT_EQ(Read(Write("in", "a\n" + std::string(kLineLimit, 'x') + "\n")).size(), 2);
-  const InputPiece file = Write("in", "a\n" + std::string(kLineLimit + 1, 'x') + "\n");
+  const proto::Piece file = Write("in", "a\n" + std::string(kLineLimit + 1, 'x') + "\n");
   EXPECT_THAT(FailureOf([&] { Read(file); }).message,
               HasSubstr("/in: the line at byte 2 is longer than the limit of 1 MiB"));
 }
 
 TEST_F(InputTest, AFileThatIsNotAsPinnedIsNamed) {
-  const InputPiece file = Write("in", "a\n");
+  const proto::Piece file = Write("in", "a\n");
   Write("in", "a\nb\n");
-  EXPECT_THAT(FailureOf([&] { Read(file); }).message, HasSubstr(file.path + " changed"));
-  std::filesystem::remove(file.path);
-  EXPECT_THAT(FailureOf([&] { Read(file); }).message, HasSubstr(file.path + " has vanished"));
+  EXPECT_THAT(FailureOf([&] { Read(file); }).message, HasSubstr(file.path() + " changed"));
+  std::filesystem::remove(file.path());
+  EXPECT_THAT(FailureOf([&] { Read(file); }).message, HasSubstr(file.path() + " has vanished"));
 }
 
 }  // namespace

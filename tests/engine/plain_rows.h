@@ -51,22 +51,22 @@ inline FoundRows PlainRows(const std::string& text) {
 }
 
 // Stops at the first split that fails.
-inline FoundRows RowsInSplits(InputPiece file, std::vector<uint64_t> starts) {
+inline FoundRows RowsInSplits(proto::Piece file, std::vector<uint64_t> starts) {
   const Reading reading = {.max_line_bytes = 16 << 20,
                            .quoting = {{"", [](const mr::FileHead&) { return mr::Quoting(); }}}};
-  starts.push_back(file.file_bytes);
+  starts.push_back(file.file_bytes());
   FoundRows found;
   Progress progress;
   try {
     for (size_t i = 0; i + 1 < starts.size(); ++i) {
-      file.offset = starts[i];
-      file.length = starts[i + 1] - starts[i];
+      file.set_offset(starts[i]);
+      file.set_length(starts[i + 1] - starts[i]);
       SplitLines lines({file}, reading, progress, {});
       while (lines.Advance()) found.rows.emplace_back(lines.LineNumber(), lines.line());
     }
   } catch (const TaskFailure& failure) {
     TakeFirstFailure();
-    found.faulty_line = std::stoull(failure.message.substr(file.path.size() + sizeof ", line"));
+    found.faulty_line = std::stoull(failure.message.substr(file.path().size() + sizeof ", line"));
   }
   return found;
 }

@@ -18,7 +18,7 @@ TEST_F(QuotesTest, EverySplitEdgeGivesEachRowOnceOrTheSameFault) {
     const std::string text =
         RandomText(random, random() % 30, round % 2 ? "\"\",,\n\na" : "\"\",,\n\n =a");
     SCOPED_TRACE(testing::PrintToString(text));
-    const InputPiece file = Write("in", text);
+    const proto::Piece file = Write("in", text);
     const FoundRows expected = PlainRows(text);
     whole_files += expected.faulty_line == 0;
     std::vector<uint64_t> every_byte = {0};

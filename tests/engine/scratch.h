@@ -22,13 +22,17 @@ class ScratchTest : public testing::Test {
   ~ScratchTest() override { std::filesystem::remove_all(folder_); }
 
   // Writes a file, and returns all of it as a piece.
-  InputPiece Write(const std::string& name, const std::string& bytes) const {
+  proto::Piece Write(const std::string& name, const std::string& bytes) const {
     const std::string path = folder_ + "/" + name;
     std::ofstream(path, std::ios::binary) << bytes;
     struct stat written{};
     stat(path.c_str(), &written);
-    return {path, 0, bytes.size(), bytes.size(),
-            written.st_mtim.tv_sec * 1'000'000'000 + written.st_mtim.tv_nsec};
+    proto::Piece file;
+    file.set_path(path);
+    file.set_length(bytes.size());
+    file.set_file_bytes(bytes.size());
+    file.set_modified_ns(written.st_mtim.tv_sec * 1'000'000'000 + written.st_mtim.tv_nsec);
+    return file;
   }
 
   std::string folder_ = testing::TempDir() + "millrace-engine-XXXXXX";

@@ -235,7 +235,7 @@ TEST_F(SortTest, SmallRunsThatLieEndToEndAreEachTheirOwnMaps) {
   EXPECT_EQ(FailureOf([&] { Merged(runs); }).map, 700);
 
   // Its offset follows its neighbour's, but in another file.
-  runs[700].path = Write("other", whole).path;
+  runs[700].path = Write("other", whole).path();
   EXPECT_TRUE(Merged(runs) == pairs);
 }
 

@@ -32,18 +32,13 @@ proto::Task WithBuffer(proto::Task task, size_t bytes) {
 class TaskTest : public ScratchTest {
  protected:
   proto::Task MapTask(const std::string& text) const {
-    const InputPiece file = Write("in", text);
     proto::Task task;
     task.set_protocol(kTaskProtocol);
     task.set_reducers(3);
     task.set_memory_bytes(512 * kMiB);
     task.set_scratch_dir(folder_);
     task.mutable_map()->set_runs_path(folder_ + "/map-runs");
-    proto::Piece& piece = *task.mutable_map()->add_pieces();
-    piece.set_path(file.path);
-    piece.set_length(file.length);
-    piece.set_file_bytes(file.file_bytes);
-    piece.set_modified_ns(file.modified_ns);
+    *task.mutable_map()->add_pieces() = Write("in", text);
     return task;
   }
 
@@ -124,7 +119,7 @@ TEST_F(TaskTest, CountersAreReportedWhileJobCodeWaits) {
   const std::jthread executable([&, task = Write("task", MapTask("a\n").SerializeAsString())] {
     const UniqueFd report_fd(ends[1]);
     const std::string number = std::to_string(ends[1]);
-    const char* words[] = {"job", "--task", task.path.c_str(), "--report-fd", number.c_str()};
+    const char* words[] = {"job", "--task", task.path().c_str(), "--report-fd", number.c_str()};
     mr::Main(5, const_cast<char**>(words), wait);
   });
   for (uint32_t size = 0; ReadFully(reports.get(), reinterpret_cast<char*>(&size), 4) == 4;) {
