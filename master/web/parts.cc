@@ -1,12 +1,10 @@
 #include "master/web/parts.h"
 
-#include <bzlib.h>
 #include <fcntl.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #include <algorithm>
 
+#include "common/coder.h"
 #include "common/limits.h"
 #include "master/folders.h"
 #include "master/output/guards.h"
@@ -19,52 +17,21 @@ constexpr size_t kRowBytesShown = 400;
 constexpr size_t kHeadBytes = 64 * kKiB;
 constexpr size_t kPackedHeadBytes = kMiB;  // bzip2 gives nothing before a whole block of 900 kB.
 
-// Each fills `text` as far as `packed` goes, and shrinks it to that. False if the data is damaged.
-using Unpacker = bool (*)(std::string& packed, std::string& text);
-
-bool UnpackZlib(std::string& packed, std::string& text) {
-  constexpr int kGzipOrZlibHeader = 32;
-  z_stream stream = {};
-  if (inflateInit2(&stream, MAX_WBITS + kGzipOrZlibHeader) != Z_OK) return false;
-  stream.next_in = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_in = packed.size();
-  stream.next_out = reinterpret_cast<Bytef*>(text.data());
-  stream.avail_out = text.size();
-  const int result = inflate(&stream, Z_SYNC_FLUSH);
-  text.resize(stream.total_out);
-  inflateEnd(&stream);
-  return result == Z_STREAM_END || (result == Z_OK && stream.avail_out == 0);
-}
-
-bool UnpackBzip2(std::string& packed, std::string& text) {
-  bz_stream stream = {};
-  if (BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK) return false;
-  stream.next_in = packed.data();
-  stream.avail_in = packed.size();
-  stream.next_out = text.data();
-  stream.avail_out = text.size();
-  const int result = BZ2_bzDecompress(&stream);
-  text.resize(stream.total_out_lo32);
-  BZ2_bzDecompressEnd(&stream);
-  return result == BZ_STREAM_END || (result == BZ_OK && stream.avail_out == 0);
-}
-
-bool UnpackZstd(std::string& packed, std::string& text) {
-  ZSTD_DStream* const stream = ZSTD_createDStream();
-  if (stream == nullptr) return false;
-  ZSTD_inBuffer in = {packed.data(), packed.size(), 0};
-  ZSTD_outBuffer out = {text.data(), text.size(), 0};
-  const size_t result = ZSTD_decompressStream(stream, &out, &in);
-  text.resize(out.pos);
-  ZSTD_freeDStream(stream);
-  return result == 0 || (ZSTD_isError(result) == 0 && out.pos == out.size);
-}
-
-Unpacker UnpackerFor(const Path& path) {
+std::unique_ptr<Coder> UnpackerFor(const Path& path) {
   const Path suffix = path.extension();
-  if (suffix == ".gz" || suffix == ".deflate") return UnpackZlib;
-  if (suffix == ".bz2") return UnpackBzip2;
-  return suffix == ".zst" ? UnpackZstd : nullptr;
+  if (suffix == ".gz") return MakeGzipCoder(/*packs=*/false);
+  if (suffix == ".deflate") return MakeZlibCoder(/*packs=*/false);
+  if (suffix == ".bz2") return MakeBzip2Coder(/*packs=*/false);
+  return suffix == ".zst" ? MakeZstdCoder(/*packs=*/false) : nullptr;
+}
+
+// Fills `text` as far as the first member of `packed` goes, and shrinks it to that. Returns false
+// if the data is damaged.
+bool Unpack(Coder& unpacker, std::string_view packed, std::string& text) {
+  std::span<char> room(text);
+  const Coder::State state = unpacker.Step(packed, room, /*finish=*/false);
+  text.resize(text.size() - room.size());
+  return state == Coder::State::kMemberEnded || (state == Coder::State::kInMember && room.empty());
 }
 
 void TakeRows(std::string_view text, PartHead& head) {
@@ -104,15 +71,15 @@ absl::StatusOr<std::vector<std::string>> ListParts(const Path& output) {
 
 absl::StatusOr<PartHead> ReadPartHead(const Path& path) {
   ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
-  const Unpacker unpack = UnpackerFor(path);
-  std::string text(unpack == nullptr ? kHeadBytes : kPackedHeadBytes, '\0');
+  const std::unique_ptr<Coder> unpacker = UnpackerFor(path);
+  std::string text(unpacker == nullptr ? kHeadBytes : kPackedHeadBytes, '\0');
   const ssize_t size = ReadFully(file.get(), text.data(), text.size());
   FileInfo info = {};
   if (size < 0 || fstat(file.get(), &info) != 0) return ErrnoError("read", path.native());
   text.resize(static_cast<size_t>(size));
-  if (unpack != nullptr && !text.empty()) {
+  if (unpacker != nullptr && !text.empty()) {
     std::string packed = std::exchange(text, std::string(kHeadBytes, '\0'));
-    if (!unpack(packed, text)) {
+    if (!Unpack(*unpacker, packed, text)) {
       return absl::DataLossError(fmt::format("cannot unpack {}: it is damaged", path.native()));
     }
   }
