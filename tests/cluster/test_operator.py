@@ -94,7 +94,7 @@ def test_what_a_job_and_its_attempts_used(cluster):
 
 
 def test_stream_skips_bad_records(cluster):
-    source = cluster.write("in.csv", 'name,n\nann,1\nbob,2,extra,cells\ncy,3\n')
+    source = cluster.write("in.csv", 'name,n\nann,1\n"bob \\"b\\" lee",2\ncy,3\n')
     words = ["-input", source, "-mapper", "cat", "-numReduceTasks", 0, "--csv"]
     assert "--max-bad-records" in cluster("stream", *words, "-output", "a", status=1).stderr
     done = cluster("stream", *words, "-output", "b", "--max-bad-records", 1)

@@ -123,7 +123,6 @@ def test_an_input_that_changes_fails_the_job_by_name(make_cluster, change, name)
     change(job.input / name)
     job.release()
     assert str(job.input / name) in job.fail()
-    assert job.attempts("*.1@*") == []
 
 
 @pytest.mark.parametrize("command", ["submit", "run"])

@@ -42,6 +42,7 @@ void UseSettings(mr::JobSettings& job) {
   }
   job.Reducers(1);
   job.LeaveMemory(0.5);
+  job.Repeatable();
   job.KeepFirst(3);
   job.PartitionByRange();
 }
@@ -52,6 +53,7 @@ void UseTask(mr::Task& task) {
   Use(task.index(), info.index, info.attempt, info.maps, info.reducers, info.sampling);
   for (const mr::Piece& piece : task.split()) Use(piece.file, piece.offset, piece.length);
   task.CounterNamed("name").Add();
+  if (task.index() < 0) task.FailFileAccess("read", "path");
   task.Progress();
   task.Progress("status");
   task.Warn("text");

@@ -45,7 +45,8 @@ std::vector<std::string> TaskEnvironment() {
     const std::string_view text = *entry;
     const std::string_view name = text.substr(0, text.find('='));
     const bool is_secret = name == kTokenVariable || name.starts_with("MR_TLS_");
-    if (!is_secret && name != "PWD" && name != "GRPC_EXPERIMENTS") kept.emplace_back(text);
+    if (!is_secret && name != "PWD" && name != "GRPC_EXPERIMENTS" && name != "GRPC_DNS_RESOLVER")
+      kept.emplace_back(text);
   }
   return kept;
 }
