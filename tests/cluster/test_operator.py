@@ -54,7 +54,8 @@ def test_a_running_attempt_is_seen_and_followed(cluster):
     try:
         [attempt] = wait_until(told, "the attempt's news")
         assert (attempt["task"], attempt["status"]) == ("map-0", "counting stock")
-        assert (attempt["counters"]["shop,sold"], attempt["log"]) == (7, "first line")
+        assert attempt["counters"]["shop,sold"] == 7
+        assert attempt["log"].startswith("first line")
         text = cluster("status", job_id).stdout
         assert all(part in text for part in ("(talker)", "counting stock", "sold: 7", "first line"))
         assert "first line" in cluster("logs", job_id).stdout
@@ -67,7 +68,7 @@ def test_a_running_attempt_is_seen_and_followed(cluster):
         cluster.write("go-on", "")
         cluster.write("finish", "")
     lines = [line for line in follower.finish().stdout.splitlines() if not line.startswith("==>")]
-    assert lines == ["first line", "second line", "last words"]
+    assert lines == ["first line", "status: counting stock", "second line", "last words"]
 
 
 def test_logs_of_one_task(cluster):

@@ -1,13 +1,16 @@
 #include "common/text/text.h"
 
 #include <absl/strings/escaping.h>
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <random>
 
+#include "common/bounded_log.h"
 #include "common/frame.h"
+#include "common/limits.h"
 #include "common/sha256.h"
 #include "common/system/fd.h"
 
@@ -106,6 +109,44 @@ TEST(Frame, IsTakenOnlyOnceItIsWhole) {
   EXPECT_EQ(TakeFrame(rest), "first");
   EXPECT_EQ(TakeFrame(rest), "");
   EXPECT_TRUE(rest.empty());
+}
+
+TEST(BoundedLog, KeepsBothEndsAndCountsTheRest) {
+  BoundedLog log;
+  std::string whole;
+  for (int line = 0; line < 100'000; ++line) {
+    const std::string text = std::to_string(line) + "\n";
+    log.Append(text);
+    whole += text;
+    if (line == 10'000) {
+      ASSERT_EQ(log.Text(), whole);
+    }
+  }
+  const std::string text = log.Text();
+  EXPECT_LE(text.size(), kMaxAttemptLogBytes);
+  const size_t head = text.find("\n[");
+  const size_t tail = text.find("]\n") + 2;
+  EXPECT_EQ(text.substr(0, head), whole.substr(0, head));
+  EXPECT_EQ(text.substr(tail), whole.substr(head + std::stoul(text.substr(head + 2))));
+  EXPECT_EQ(log.LastLines(), whole.substr(whole.size() - 20 * 6, 20 * 6 - 1));
+}
+
+TEST(BoundedLog, AFollowerGetsEachByteOnceUnlessItFallsFarBehind) {
+  std::mt19937 random(1);
+  BoundedLog log;
+  const auto after = [&](uint64_t seen) {
+    return LogText{log.Text(), log.total_bytes()}.After(seen);
+  };
+  while (log.total_bytes() < 3 * kMaxAttemptLogBytes) {
+    const uint64_t seen = log.total_bytes();
+    const std::string printed = std::string(random() % 5000, 'x') + RandomText(random, "ab\n");
+    log.Append(printed);
+    ASSERT_EQ(after(seen), printed);
+  }
+  const uint64_t seen = log.total_bytes();
+  log.Append(std::string(2 * kMaxAttemptLogBytes, 'x') + "end");
+  EXPECT_THAT(after(seen), testing::HasSubstr("bytes left out"));
+  EXPECT_THAT(after(seen), testing::EndsWith("xend"));
 }
 
 }  // namespace

@@ -107,7 +107,7 @@ class Stack:
 
     def workers(self) -> list[Any]:
         """Empty while the master is away."""
-        return json.loads(self.host("workers", "--json", status=None).stdout or "[]")
+        return json.loads(self.host("workers", "--live", "--json", status=None).stdout or "[]")
 
     def wait_for_workers(self, count: int) -> None:
         wait_until(lambda: len(self.workers()) == count, f"{count} workers")

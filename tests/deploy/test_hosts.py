@@ -38,6 +38,6 @@ def test_hosts_are_called_by_names_that_only_the_c_library_knows(make_cluster, t
     env = {"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTS": str(tmp_path / "hosts")}
     cluster = make_cluster(workers=0, env=env)
     by_name = cluster.address.replace("127.0.0.1", "head.invalid")
-    assert cluster.mrctl.json("workers", "--master", by_name) == []
+    assert cluster.mrctl.json("workers", "--live", "--master", by_name) == []
     cluster.add_worker("--master", by_name)
     cluster.wait_for_workers(1)

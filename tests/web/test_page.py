@@ -131,6 +131,24 @@ def test_only_the_page_itself_can_cancel(browser, cluster, site, tmp_path):
     assert cluster.json("status", job)["state"] == "cancelled"
 
 
+def test_a_running_attempt_the_request_and_a_lost_worker_are_shown(browser, make_cluster):
+    own = make_cluster()
+    site = Site(own.mrctl)
+    says = ["hello", "reporter:counter:shop,sold,7", "reporter:status:counting stock"]
+    script = "".join(f"echo '{line}' >&2\n" for line in says) + "exec sleep 600"
+    job = start_script(own.mrctl, script)
+    open_job(browser, site, job)
+    for text in ("hello", "shop,sold"):
+        browser.wait_for("#log", text)
+    browser.wait_for("#log h3", "counting stock")
+    for text in ("in.txt", "sh map.sh", own.mrctl.json("status", job)["submitter"]):
+        browser.wait_for("#request", text)
+    browser.wait_for("#facts", "MiB")
+    own.workers[0].kill()
+    browser.open(f"{site.origin}/#/")
+    browser.wait_for("#workers", "its connection ended")
+
+
 def test_ten_thousand_attempts(browser, make_cluster):
     own = make_cluster()
     job = start_script(own.mrctl, "cat")

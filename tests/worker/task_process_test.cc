@@ -87,25 +87,5 @@ TEST_F(TaskProcessTest, AKilledSupervisorFailsTheAttempt) {
   EXPECT_THAT(FailureOf("kill -KILL $PPID; exec sleep 600"), HasSubstr("mr-supervisor was killed"));
 }
 
-TEST(BoundedLog, KeepsBothEndsAndCountsTheRest) {
-  BoundedLog log;
-  std::string whole;
-  for (int line = 0; line < 100'000; ++line) {
-    const std::string text = std::to_string(line) + "\n";
-    log.Append(text);
-    whole += text;
-    if (line == 10'000) {
-      ASSERT_EQ(log.Text(), whole);
-    }
-  }
-  const std::string text = log.Text();
-  EXPECT_LE(text.size(), kMaxAttemptLogBytes);
-  const size_t head = text.find("\n[");
-  const size_t tail = text.find("]\n") + 2;
-  EXPECT_EQ(text.substr(0, head), whole.substr(0, head));
-  EXPECT_EQ(text.substr(tail), whole.substr(head + std::stoul(text.substr(head + 2))));
-  EXPECT_EQ(log.LastLines(), whole.substr(whole.size() - 20 * 6, 20 * 6 - 1));
-}
-
 }  // namespace
 }  // namespace millrace

@@ -75,6 +75,7 @@ proto::AttemptEnded Judge(const TaskLaunch& launch, TaskExit exit) {
   }
   ended.mutable_failure()->set_message(message);
   ended.set_crashed(!reason);
+  ended.set_overran_memory(exit.verdict && exit.verdict->overrun_bytes > 0);
   return ended;
 }
 

@@ -12,6 +12,12 @@ constexpr auto kFetchRetryPause = std::chrono::milliseconds(500);
 constexpr int kWorkPerWait = 10;
 constexpr auto kLeastHang = std::chrono::milliseconds(1500);
 
+bool AnotherHasMoreMemory(const Worker& worker, const Roster& roster) {
+  return std::ranges::any_of(roster.all(), [&](const auto& entry) {
+    return entry.second.IsUsable() && entry.second.hello.task_bytes() > worker.hello.task_bytes();
+  });
+}
+
 }  // namespace
 
 void Job::Fail(RunningAttempt& attempt, const proto::AttemptEnded& ended) {
@@ -19,7 +25,10 @@ void Job::Fail(RunningAttempt& attempt, const proto::AttemptEnded& ended) {
   const TaskId id = attempt.record.task;
   const Worker& worker = cluster_.roster[attempt.worker];
   const proto::Failure::Kind kind = ended.failure().kind();
-  const bool lacks_memory = kind == proto::Failure::KIND_MEMORY;
+  // A task that was stopped for its memory may be leaking, which only the largest share can show.
+  const bool lacks_memory =
+      kind == proto::Failure::KIND_MEMORY ||
+      (ended.overran_memory() && AnotherHasMoreMemory(worker, cluster_.roster));
   const bool blames_worker = lacks_memory || kind == proto::Failure::KIND_MACHINE;
   Task& task = tasks_[id];
   using enum Setback::Kind;
@@ -34,8 +43,11 @@ void Job::Fail(RunningAttempt& attempt, const proto::AttemptEnded& ended) {
   attempts_.End(attempt, Outcome::kFailed, message);
 
   if (blames_worker && AnotherWorkerMightDo(task, cluster_.roster)) return;
-  if (kind == proto::Failure::KIND_JOB || lacks_memory) return FailForTask(id, message, "");
-  const uint32_t tries = task.failures + (blames_worker ? CountSetbacks(task, kMachineFailed) : 0);
+  if (kind == proto::Failure::KIND_JOB || kind == proto::Failure::KIND_MEMORY)
+    return FailForTask(id, message, "");
+  uint32_t tries = task.failures;
+  if (blames_worker)
+    tries += CountSetbacks(task, kMachineFailed) + CountSetbacks(task, kTooLittleMemory);
   if (tries < spec().submission.max_attempts() || !task.attempts.empty()) return;
   const std::string times = tries == 1 ? "" : fmt::format(" {} times", tries);
   FailForTask(id, fmt::format("{} failed{}: {}", tasks_.Describe(id), times, message),
@@ -82,8 +94,9 @@ void Job::RunsLost(const Worker& reader, const proto::RunsLost& lost) {
       reducers_paused_until_ = cluster_.now + kFetchRetryPause;
       return;
     }
-    cluster_.Warn("job {} attempt {}: its output could not be had from the worker at {}: {}", id(),
-                  attempt_id, source.hello.address(), lost.why());
+    cluster_.Warn("job {} attempt {}: the output of {} could not be had from the worker at {}: {}",
+                  id(), attempt_id, TaskId{StageKind::kMap, *map}.Name(), source.hello.address(),
+                  lost.why());
     LoseRuns(*map, Setback::Kind::kRunsDamaged,
              lost.why() + "; check the workers' disks (--work-dir)");
   }

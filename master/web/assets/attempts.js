@@ -1,6 +1,8 @@
 // A job's attempts: fetching them, and the list from which their logs are read.
 import { ask } from './api.js';
-import { badge, clipped, counterRows, duration, h, row, show, table, usage } from './dom.js';
+import {
+  badge, clipped, counterRows, duration, h, row, show, table, USAGE_HEADINGS, usageCells,
+} from './dom.js';
 
 export const MOST_ATTEMPTS = 200_000;
 const ROWS_AT_FIRST = 8;
@@ -89,14 +91,14 @@ export class AttemptList {
         [badge(attempt.outcome), ' ', h('small', {}, attempt.role)],
         clipped(attempt.address),
         duration(attempt.seconds),
-        ...Object.values(usage(attempt.usage)),
+        ...usageCells(attempt.usage),
         attempt.has_log ? 'yes' : '–',
         clipped(attempt.why),
       );
       if (attempt.id === this.#chosen) line.className = 'chosen';
       return line;
     });
-    const headings = ['Attempt', 'Outcome', 'Worker', 'Time', ...Object.keys(usage({})), 'Log', 'Why'];
+    const headings = ['Attempt', 'Outcome', 'Worker', 'Time', ...USAGE_HEADINGS, 'Log', 'Why'];
     show(this.#ui.attempts, table(headings, rows, 'No attempts.'));
     this.#ui.moreAttempts.hidden = found.length <= this.#rows;
   }

@@ -77,13 +77,11 @@ export function duration(seconds) {
 export const counterRows = (counters) =>
   counters.map(({ name, value }) => row(name, count(BigInt(value))));
 
-// By heading. Nothing has been reported while there is no peak.
-export function usage(used) {
-  const shown = (text) => (used.peak_memory_bytes > 0 ? text : '–');
-  return {
-    CPU: shown(duration(used.cpu_seconds)),
-    'Peak memory': shown(size(used.peak_memory_bytes)),
-    Spilled: shown(size(used.spilled_bytes)),
-    Shuffled: shown(size(used.shuffled_bytes)),
-  };
+export const USAGE_HEADINGS = ['CPU', 'Peak memory', 'Spilled', 'Shuffled'];
+
+// Any process has a peak, so without one nothing has been reported.
+export function usageCells(used) {
+  if (used.peak_memory_bytes === 0) return USAGE_HEADINGS.map(() => '–');
+  const sizes = [used.peak_memory_bytes, used.spilled_bytes, used.shuffled_bytes];
+  return [duration(used.cpu_seconds), ...sizes.map(size)];
 }

@@ -3,7 +3,7 @@ import { ask, Refusal } from './api.js';
 import { AttemptFeed, AttemptList, MOST_ATTEMPTS } from './attempts.js';
 import {
   badge, count, counted, counterRows, date, duration, h, mount, row, show, size, stageMeter, table,
-  usage,
+  USAGE_HEADINGS, usageCells,
 } from './dom.js';
 import { PartitionChart } from './partitions.js';
 import { Timeline } from './timeline.js';
@@ -16,7 +16,7 @@ function facts(job) {
     Maps: stageMeter(job.maps),
     Reduces: stageMeter(job.reduces),
     Output: job.output,
-    ...usage(job.usage),
+    ...Object.fromEntries(usageCells(job.usage).map((cell, i) => [USAGE_HEADINGS[i], cell])),
   }).map(([name, value]) => h('div', {}, h('small', {}, name), value));
 }
 
