@@ -13,6 +13,8 @@ constexpr size_t kIdentityDigits = 12;
 constexpr int kMapsPerHoldingsPage = 10'000;
 // A task that moves says so ten times a second.
 constexpr uint64_t kSuspiciousSilenceMs = 750;
+// Past this, logs and counters wait, so that talkative tasks cannot hold up the worker's stream.
+constexpr size_t kFullHeartbeatBytes = 256 * kKiB;
 
 }  // namespace
 
@@ -55,6 +57,7 @@ proto::WorkerMessage Worker::Heartbeat() {
   heartbeat.set_disk_used_bytes(services_.folder.used_bytes());
   heartbeat.set_disk_free_bytes(services_.folder.FreeBytes());
   std::vector<std::string> doubtful_paths;
+  size_t told_bytes = 0;
   {
     const std::lock_guard lock(mutex_);
     for (const auto& [key, slot] : slots_) {
@@ -62,7 +65,8 @@ proto::WorkerMessage Worker::Heartbeat() {
       proto::WorkerHeartbeat::Running& running = *heartbeat.add_running();
       running.set_job_id(key.first);
       running.set_attempt_id(key.second);
-      slot.attempt->news().Tell(running);
+      slot.attempt->news().Tell(running, /*has_room=*/told_bytes < kFullHeartbeatBytes);
+      told_bytes += running.ByteSizeLong();
       if (running.silent_ms() < kSuspiciousSilenceMs) continue;
       std::ranges::copy(slot.attempt->shared_paths(), std::back_inserter(doubtful_paths));
     }

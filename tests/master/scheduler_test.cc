@@ -60,6 +60,14 @@ TEST_F(Story, ACrashIsTriedElsewhereUntilTheAttemptsRunOut) {
   EXPECT_EQ(Verdict().crashed_task(), "map-0");
 }
 
+TEST_F(Story, ACrashIsTriedOnAnotherMachineFirst) {
+  hosts_[3] = "other";
+  for (const LinkId worker : {1, 2, 3}) Attach(worker);
+  Begin({});
+  EXPECT_THAT(Crash("job/map-0-1-0"), ElementsAre("w3 start job/map-0-1-1"));
+  EXPECT_THAT(Crash("job/map-0-1-1"), ElementsAre("w2 start job/map-0-1-2"));
+}
+
 TEST_F(Story, WhatNoRetryCanMendFailsTheJobAtOnce) {
   Attach(1);
   Begin({});

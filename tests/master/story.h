@@ -20,6 +20,7 @@ class Story : public testing::Test {
     Greeting greeting = {{}, std::move(holdings)};
     greeting.hello.set_worker_id(fmt::format("w{}", worker));
     greeting.hello.set_slots(slots);
+    greeting.hello.set_host_name(hosts_[worker]);
     if (!scheduler_->Attach(worker, greeting, now_)) return {"refused"};
     return Take();
   }
@@ -123,6 +124,7 @@ class Story : public testing::Test {
   }
 
   bool no_backups_ = false;
+  std::map<LinkId, std::string> hosts_;                  // By default, all workers share one.
   std::map<LinkId, proto::WorkerHeartbeat> heartbeats_;  // What Wait sends, less the attempts.
 
  private:

@@ -36,20 +36,24 @@ class AttemptNews {
     log_.Append(printed);
   }
 
-  // Fills in all but the ids. The counters and each part of the log are told only once.
-  void Tell(proto::WorkerHeartbeat::Running& running) {
+  // Fills in all but the ids. The counters and each part of the log are told only once, and are
+  // left for a later heartbeat unless this one `has_room`.
+  void Tell(proto::WorkerHeartbeat::Running& running, bool has_room) {
     const std::lock_guard lock(mutex_);
     proto::Progress& progress = *running.mutable_progress();
     progress.set_fraction(progress_.fraction());
     progress.set_status(progress_.status());
-    if (!std::exchange(told_counters_, true)) *progress.mutable_counters() = progress_.counters();
     running.set_fetching(fetching_);
     const auto silence = floor<std::chrono::milliseconds>(Clock::now() - last_moved_);
     running.set_silent_ms(fetching_ ? 0 : silence.count());
-    running.set_printed_bytes(log_.total_bytes());
-    if (told_bytes_ == log_.total_bytes()) return;
-    running.set_log(LogText{log_.Text(), log_.total_bytes()}.After(told_bytes_));
-    told_bytes_ = log_.total_bytes();
+    if (has_room && !std::exchange(told_counters_, true)) {
+      *progress.mutable_counters() = progress_.counters();
+    }
+    if (has_room && told_bytes_ != log_.total_bytes()) {
+      running.set_log(LogText{log_.Text(), log_.total_bytes()}.After(told_bytes_));
+      told_bytes_ = log_.total_bytes();
+    }
+    running.set_printed_bytes(told_bytes_);
   }
 
   // For a new stream, since the master may have missed any of it.

@@ -11,27 +11,30 @@ constexpr auto kPatience = std::chrono::seconds(5);
 constexpr auto kMachineRetryPause = std::chrono::seconds(1);
 
 // How poor a choice a worker is for a task, from the best to the worst.
-enum class Aversion { kNone, kLostThere, kFailedThere, kCannotRunThere };
+enum class Aversion { kNone, kDoubtful, kFailedThere, kCannotRunThere };
+
+Aversion AversionTo(const Worker& worker, const Setback& setback) {
+  using enum Setback::Kind;
+  if (setback.kind == kTooLittleMemory) {
+    return worker.hello.task_bytes() <= setback.task_bytes ? Aversion::kCannotRunThere
+                                                           : Aversion::kNone;
+  }
+  // Another worker on that machine, or the same one started again, may well have the same fault.
+  if (setback.worker != worker.key) {
+    return setback.machine == worker.machine ? Aversion::kDoubtful : Aversion::kNone;
+  }
+  return setback.kind == kMachineFailed ? Aversion::kCannotRunThere : Aversion::kFailedThere;
+}
 
 Aversion AversionTo(const Worker& worker, const Task& task) {
   Aversion worst = Aversion::kNone;
   uint32_t deaths = 0;
   for (const Setback& setback : task.setbacks) {
-    Aversion aversion = Aversion::kNone;
-    if (setback.kind == Setback::Kind::kWorkerDied) {
-      // A worker that is started again has another key.
-      if (setback.machine != worker.machine) continue;
-      aversion = ++deaths == 1 ? Aversion::kLostThere : Aversion::kFailedThere;
-    } else if (setback.kind == Setback::Kind::kTooLittleMemory) {
-      if (worker.hello.task_bytes() <= setback.task_bytes) aversion = Aversion::kCannotRunThere;
-    } else if (setback.worker == worker.key) {
-      aversion = setback.kind == Setback::Kind::kMachineFailed ? Aversion::kCannotRunThere
-                 : setback.kind == Setback::Kind::kTaskFailed  ? Aversion::kFailedThere
-                                                               : Aversion::kLostThere;
-    }
-    worst = std::max(worst, aversion);
+    worst = std::max(worst, AversionTo(worker, setback));
+    deaths +=
+        setback.kind == Setback::Kind::kWorkerDied && setback.machine == worker.machine ? 1 : 0;
   }
-  return worst;
+  return deaths > 1 ? std::max(worst, Aversion::kFailedThere) : worst;
 }
 
 Aversion LeastAversion(const Task& task, const Roster& roster) {
@@ -62,7 +65,7 @@ uint32_t CountSetbacks(const Task& task, Setback::Kind kind) {
 }
 
 bool AvoidsWorker(const Task& task, const Worker& worker) {
-  return AversionTo(worker, task) != Aversion::kNone;
+  return AversionTo(worker, task) >= Aversion::kFailedThere;
 }
 
 bool MustRunAlone(const Task& task) { return CountSetbacks(task, Setback::Kind::kWorkerDied) >= 2; }
@@ -83,7 +86,10 @@ Worker* ChooseWorkerForRetry(const Task& task, uint32_t max_attempts, Cluster& c
     return roster.FindFree([&](const Worker& worker) { return AversionTo(worker, task) <= most; });
   };
   if (Worker* worker = find_free(Aversion::kNone)) return worker;
-  if (MayGoBack(task, max_attempts, cluster.now)) return roster.Idlest();
+  if (MayGoBack(task, max_attempts, cluster.now)) {
+    Worker* neighbour = find_free(Aversion::kDoubtful);
+    return neighbour != nullptr ? neighbour : roster.Idlest();
+  }
 
   const Aversion least = LeastAversion(task, roster);
   if (least != Aversion::kCannotRunThere) return find_free(least);

@@ -8,7 +8,7 @@ namespace millrace {
 
 uint32_t CountSetbacks(const Task& task, Setback::Kind kind);
 
-// Whether the task has had a setback on this worker, or on one like it.
+// Whether the task has failed on this worker, or cannot run there.
 bool AvoidsWorker(const Task& task, const Worker& worker);
 
 // A task that was on two workers as they died gets the next to itself. If that dies too, no other
