@@ -44,7 +44,7 @@ def test_a_secret_among_the_parameters_is_not_shown(cluster):
 def test_a_running_attempt_is_seen_and_followed(cluster):
     script = cluster.write("talk.sh", TALKER)
     words = ["-files", script, "-input", cluster.write("in", "a\n"), "-output", "out"]
-    words += ["-mapper", f"talk.sh {cluster.folder}", "--name", "talker"] 
+    words += ["-mapper", f"talk.sh {cluster.folder}", "--name", "talker"]
     job_id = cluster("stream", "-D", "mapreduce.map.speculative=false", *words, "--detach").job_id
 
     def told():
@@ -74,7 +74,11 @@ def test_a_running_attempt_is_seen_and_followed(cluster):
 def test_logs_of_one_task(cluster):
     job = Trouble(cluster).start(shout="map-[12].*")
     job.succeed()
-    headings = [line for line in cluster("logs", job.id, "--task", "map-2").stdout.split("\n") if "==>" in line]
+    headings = [
+        line
+        for line in cluster("logs", job.id, "--task", "map-2").stdout.split("\n")
+        if "==>" in line
+    ]
     assert [line.split(",")[0] for line in headings] == ["==> map-2"]
     assert "map-3" in cluster("logs", job.id, "--task", "third", status=2).stderr
 

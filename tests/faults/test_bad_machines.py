@@ -27,7 +27,9 @@ def states(cluster):
 
 
 def outcomes(cluster, job_id):
-    return [each["outcome"] for each in cluster.mrctl.json("status", job_id, "--attempts")["attempts"]]
+    return [
+        each["outcome"] for each in cluster.mrctl.json("status", job_id, "--attempts")["attempts"]
+    ]
 
 
 def test_one_that_cannot_see_the_shared_folder(make_spread_cluster):

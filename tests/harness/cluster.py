@@ -163,7 +163,11 @@ class Cluster:
             "--slots": 2,
             "--memory": "512M",
         }
-        command = [*self.worker_prefix(), program("mr-worker"), *_with_defaults(flags or self._worker_flags, defaults)]
+        command = [
+            *self.worker_prefix(),
+            program("mr-worker"),
+            *_with_defaults(flags or self._worker_flags, defaults),
+        ]
         self.workers.append(Server(command, folder, self.env | self._worker_env | dict(env or {})))
         return self.workers[-1]
 

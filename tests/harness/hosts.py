@@ -55,7 +55,9 @@ class Host:
 
     def hang(self, folder: Path) -> Mend:
         """As an NFS mount whose server is gone: every call waits until it is mended."""
-        daemon = subprocess.Popen([*self.prefix, "bindfs", "-f", "--no-allow-other", folder, folder])
+        daemon = subprocess.Popen(
+            [*self.prefix, "bindfs", "-f", "--no-allow-other", folder, folder]
+        )
         mounts = Path(f"/proc/{self._holder.pid}/mounts")
         wait_until(lambda: f" {folder} fuse" in mounts.read_text(), "bindfs to mount")
         self.shell(f"ls '{folder}' >/dev/null")
