@@ -5,6 +5,7 @@
 #include "client/process/interrupt.h"
 #include "client/report/job_report.h"
 #include "common/text/task_name.h"
+#include "common/text/text.h"
 
 namespace millrace {
 namespace {
@@ -50,8 +51,11 @@ int LogsCommand(const Arguments& arguments) {
   bool follow = false;
   std::string task;
   flags.AddSwitch("--follow", follow, "Go on with what they print, until the job ends");
-  const auto read_task = [&](const std::string& name) { return CheckTaskName(task = name); };
-  flags.Add("--task", "TASK", read_task, "Only this task's attempts, such as map-3");
+  const auto read_task = [&](const std::string& name) {
+    task = name;
+    return CheckTaskName(name.substr(0, name.find('-', name.find('-') + 1)));
+  };
+  flags.Add("--task", "TASK", read_task, "Only this task, such as map-3, or this attempt");
   const auto show = [&](MasterClient& master, const proto::JobStatus& job) -> absl::StatusOr<int> {
     std::string last_heading;
     const auto print = [&](const proto::AttemptLog& log) {
@@ -60,6 +64,8 @@ int LogsCommand(const Arguments& arguments) {
       std::fflush(stdout);
     };
     RETURN_IF_ERROR(master.ReadLogs(job.id(), print, task, follow));
+    if (last_heading.empty() && !task.empty())
+      PrintNote("the job has no log of " + Printable(task));
     return kExitSucceeded;
   };
   return WithJob(flags, arguments, show);

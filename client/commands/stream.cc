@@ -40,6 +40,7 @@ struct OwnOptions {
     flags.AddSwitch("--as-text", as_text, kAsTextHelp);
     AddEncodingFlag(flags, encoding);
     AddBadRecordsFlag(flags, *given.mutable_settings());
+    AddNoBackupsFlag(flags, given);
     AddNameAndPriorityFlags(flags, given);
     flags.AddSwitch(
         "--csv", csv,
@@ -64,6 +65,9 @@ struct OwnOptions {
     }
     if (!separator.empty() && !csv) {
       return RefuseOption(absl::InvalidArgumentError("--separator is only for --csv"));
+    }
+    if (given.settings().max_bad_records() != 0 && !csv) {
+      PrintNote("warning: without --csv every line goes to the mapper, so no record is bad");
     }
     run.on_private_cluster = !master.given();
     run.detach |= line.Has("background");

@@ -130,11 +130,7 @@ void AddLimitFlags(Flags& flags, Submission& job) {
   flags.Add("--timeout", "DURATION",
             Reading(ParseDuration, [&](auto time) { job.set_timeout_ms(time.count()); }),
             "Cancel the job after this long");
-  const auto forbid_backups = [&] {
-    job.set_no_map_backups(true);
-    job.set_no_reduce_backups(true);
-  };
-  flags.AddSwitch("--no-backups", forbid_backups, "Start no second attempt at a slow task");
+  AddNoBackupsFlag(flags, job);
 }
 
 absl::Status PrintParameters(const JobRequest& request) {
@@ -189,6 +185,14 @@ void AddBadRecordsFlag(Flags& flags, Settings& settings) {
            Reading(NumberIn(0, INT64_MAX), [&](uint64_t n) { settings.set_max_bad_records(n); }),
            "Bad records to skip and report before the job fails")
       .Default("0");
+}
+
+void AddNoBackupsFlag(Flags& flags, Submission& job) {
+  const auto forbid_backups = [&] {
+    job.set_no_map_backups(true);
+    job.set_no_reduce_backups(true);
+  };
+  flags.AddSwitch("--no-backups", forbid_backups, "Start no second attempt at a slow task");
 }
 
 void AddNameAndPriorityFlags(Flags& flags, Submission& job) {

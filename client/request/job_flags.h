@@ -17,6 +17,7 @@ void AddJobFlags(Flags& flags, JobRequest& request);
 // These are among the above, and mrctl stream has them too.
 void AddEncodingFlag(Flags& flags, std::string& encoding);
 void AddBadRecordsFlag(Flags& flags, proto::Settings& settings);
+void AddNoBackupsFlag(Flags& flags, proto::Submission& job);
 void AddNameAndPriorityFlags(Flags& flags, proto::Submission& job);
 
 // As Flags::Parse, but it takes the job's parameters as flags too, and --help goes on to list them,

@@ -33,7 +33,8 @@ class LogFollower {
     }
     return ForEachAttempt(master_, {.job_id = ref_.id(), .with_logs = true}, cursor_,
                           [&](const LoggedAttempt& logged) {
-                            if (!ref_.task().empty() && ref_.task() != logged.attempt.task.Name()) {
+                            if (!ref_.task().empty() && ref_.task() != logged.attempt.task.Name() &&
+                                ref_.task() != logged.attempt.id) {
                               return absl::OkStatus();
                             }
                             return Send(logged, master_.FindLiveReport(logged.attempt), 0, is_last);

@@ -80,6 +80,7 @@ void Scheduler::OnHeartbeat(Worker& worker, proto::WorkerHeartbeat& heartbeat) {
     if (slot == worker.slots.end()) continue;
     LiveReport& report = slot->second.report;
     report.Add(running);
+    slot->second.last_heard = cluster_.now;
     RunningAttempt* attempt = jobs_.FindWanted(slot->second).second;
     if (attempt == nullptr) continue;
     attempt->fraction = report.progress.fraction();
@@ -143,6 +144,7 @@ void Scheduler::ReconcileSlots(Worker& worker, const Holdings& running) {
       if (slot == worker.slots.end()) {
         slot = worker.slots.emplace(worker.FirstFreeSlot(), Slot{job_id, id, std::nullopt}).first;
       }
+      slot->second.last_heard = cluster_.now;
       slot->second.report = {};  // The new stream tells it all again.
       const bool won = job != nullptr && job->TakesRunsFrom(id);
       if (!won && jobs_.FindWanted(slot->second).second == nullptr)
@@ -171,17 +173,17 @@ void Scheduler::ReviewWorkers() {
     }
   }
   cluster_.roster.EndReservations(cluster_.now);
-  health_.Review();
+  health_.Tick();
   // The workers of one `mrctl run` have no network between them.
   if (cluster_.options.private_workers == 0) health_.network().SendProbeLists();
   for (const auto& [key, verdict] : health_.network().cut_off()) {
     for (Job& job : jobs_) job.AvoidCutOffWorker(workers.at(key), verdict);
   }
   for (const auto& [key, worker] : workers) {
-    if (worker.rest != Rest::kUnfit || !health_.IsHung(key)) continue;
+    if (worker.rest != Rest::kUnfit || !health_.IsStuck(key)) continue;
     for (const auto& [number, slot] : worker.slots) {
       const auto [job, attempt] = jobs_.FindWanted(slot);
-      if (attempt != nullptr) job->MoveIfStalled(*attempt);
+      if (attempt != nullptr) job->MoveIfStalled(*attempt, cluster_.now - slot.last_heard);
     }
   }
 }

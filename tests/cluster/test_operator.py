@@ -45,7 +45,7 @@ def test_a_running_attempt_is_seen_and_followed(cluster):
     script = cluster.write("talk.sh", TALKER)
     words = ["-files", script, "-input", cluster.write("in", "a\n"), "-output", "out"]
     words += ["-mapper", f"talk.sh {cluster.folder}", "--name", "talker"]
-    job_id = cluster("stream", "-D", "mapreduce.map.speculative=false", *words, "--detach").job_id
+    job_id = cluster("stream", "--no-backups", *words, "--detach").job_id
 
     def told():
         attempts = cluster.json("status", job_id)["attempts"]
@@ -80,6 +80,8 @@ def test_logs_of_one_task(cluster):
         if "==>" in line
     ]
     assert [line.split(",")[0] for line in headings] == ["==> map-2"]
+    assert "no log of map-99" in cluster("logs", job.id, "--task", "map-99").stderr
+    assert "==> map-1," in cluster("logs", job.id, "--task", "map-1-1-0").stdout
     assert "map-3" in cluster("logs", job.id, "--task", "third", status=2).stderr
 
 

@@ -9,7 +9,7 @@ import time
 import pytest
 from harness import generate, reference, wait_until
 
-from faults.trouble import Trouble, restart_the_dead_until
+from faults.trouble import Trouble, restart_the_dead_until, wait_for_log
 
 
 def count_words(cluster, *flags, lines=2000):
@@ -112,6 +112,45 @@ def test_one_whose_mount_hangs(make_spread_cluster, flags):
     wait_until(lambda: "resting" not in states(cluster), "it to be taken back", seconds=45)
 
 
+def test_one_whose_writes_stay_on_it(make_spread_cluster, tmp_path):
+    cluster = make_spread_cluster(workers=3)
+    cluster.harm(cluster.hosts[0].keep_writes(cluster.mrctl.folder, tmp_path))
+    count_words(cluster, "--split-size", "4K", "--reducers", 6)
+    assert states(cluster) == ["resting", "ready", "ready"]
+    assert "did not find what it wrote" in cluster.troubles()["host-0"]
+
+
+def test_one_that_may_run_nothing_from_its_disk(make_spread_cluster):
+    cluster = make_spread_cluster(workers=2)
+    worker = cluster.workers[0]
+    worker.kill()
+    cluster.hosts[0].shell(f"mount -t tmpfs -o noexec none '{worker.folder}'")
+    worker.start()
+    wait_for_log(worker, "attached to the master", 2)
+    count_words(cluster, "--split-size", "4K")
+    assert any("noexec" in each["trouble"] for each in cluster.mrctl.json("workers"))
+
+
+@pytest.mark.parametrize("stage", ["plan", "reduce"])
+def test_one_that_freezes(make_spread_cluster, stage):
+    cluster = make_spread_cluster(workers=3, master_flags=["--worker-timeout", "1h"])
+    job = Trouble(cluster.mrctl, maps=6, reducers=6)
+    if stage == "reduce":
+        job.start("--max-attempts", 1, hold="reduce-*").wait_for("reduce-*", 6)
+    cluster.workers[0].freeze()
+    job.release()
+    (job if stage == "reduce" else job.start("--max-attempts", 1)).succeed()
+    assert list(cluster.troubles()) == ["host-0"]
+    assert "fallen silent" in cluster.troubles()["host-0"]
+
+
+def test_one_that_only_small_packets_reach(make_spread_cluster):
+    cluster = make_spread_cluster(workers=3, master_flags=["--worker-timeout", "1h"])
+    cluster.harm(cluster.hosts[0].drop_large_packets())
+    count_words(cluster)
+    assert "orders do not reach it" in cluster.troubles()["host-0"]
+
+
 def test_a_lone_task_that_is_stuck_gets_a_backup(make_spread_cluster):
     cluster = make_spread_cluster(workers=2)
     Trouble(cluster.mrctl, maps=1).start(backups=True, hang="map-0.0@*").succeed()
@@ -126,7 +165,7 @@ def test_one_that_sends_at_two_megabits(make_spread_cluster):
     job = cluster.mrctl.submit("sort", source, "--split-size", "2M", "--reducers", 6)
     assert job.lines == sorted(lines)
     assert states(cluster) == ["resting", "ready", "ready"]
-    assert "Mbit/s" in cluster.troubles()["host-0"]
+    assert "too slowly" in cluster.troubles()["host-0"]
 
 
 @pytest.mark.parametrize("workers", [1, 3])

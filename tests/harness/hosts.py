@@ -53,6 +53,15 @@ class Host:
         self.shell(f"mount -t tmpfs none '{folder}'")
         return lambda: self.shell(f"umount --lazy '{folder}'")
 
+    def keep_writes(self, folder: Path, spare: Path) -> Mend:
+        """It sees `folder`, but what it writes there stays in its own layer, on `spare`."""
+        layers = f"lowerdir={folder},upperdir={spare}/upper,workdir={spare}/work"
+        self.shell(
+            f"mount -t tmpfs none '{spare}' && mkdir '{spare}/upper' '{spare}/work' && "
+            f"mount -t overlay none -o '{layers}' '{folder}'"
+        )
+        return lambda: self.shell(f"umount --lazy '{folder}' '{spare}'")
+
     def hang(self, folder: Path) -> Mend:
         """As an NFS mount whose server is gone: every call waits until it is mended."""
         daemon = subprocess.Popen(
@@ -78,17 +87,23 @@ class Host:
         rules = {"input": f"iif eth0 ip saddr {others} meta l4proto tcp {inward} {action}"}
         if not port:
             rules["output"] = f"ip daddr {others} tcp flags & rst == 0 {action}"
+        return self._filter(rules)
+
+    def drop_large_packets(self) -> Mend:
+        return self._filter({"input": "iif eth0 meta length > 150 drop"})
+
+    def throttle(self, rate: str) -> Mend:
+        """Limits what it sends."""
+        self.shell(f"tc qdisc add dev eth0 root tbf rate {rate} burst 64k latency 50ms")
+        return lambda: self.shell("tc qdisc delete dev eth0 root")
+
+    def _filter(self, rules: dict[str, str]) -> Mend:
         chains = "".join(
             f"chain {hook} {{ type filter hook {hook} priority 0; {rule}; }}; "
             for hook, rule in rules.items()
         )
         self.shell(f"nft 'table ip harm {{ {chains}}}'")
         return lambda: self.shell("nft delete table ip harm")
-
-    def throttle(self, rate: str) -> Mend:
-        """Limits what it sends."""
-        self.shell(f"tc qdisc add dev eth0 root tbf rate {rate} burst 64k latency 50ms")
-        return lambda: self.shell("tc qdisc delete dev eth0 root")
 
 
 class SpreadCluster(Cluster):

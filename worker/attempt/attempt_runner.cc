@@ -116,6 +116,10 @@ absl::Status AttemptRunner::PrepareFolder(const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const auto executable, services_.blobs.Get(job_->executable, stop));
   launch_.executable = top / "mr-task";  // The name that `top` and `ps` show.
   RETURN_IF_ERROR(LinkOrCopy(executable->path(), launch_.executable));
+  if (access(launch_.executable.c_str(), X_OK) != 0) {
+    return WithContext("--work-dir must not be mounted noexec",
+                       ErrnoError("run", launch_.executable.native()));
+  }
   for (int i = 0; i < job_->order.files_size(); ++i) {
     const std::string& name = job_->order.files(i).name();
     if (!IsSafeName(name)) {

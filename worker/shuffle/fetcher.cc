@@ -91,7 +91,8 @@ void Fetcher::AddSlowCalls(proto::WorkerHeartbeat& heartbeat) {
     trouble.set_worker_id(fetch.call.peer.worker_id);
     trouble.set_is_slow(true);
     trouble.set_why(fetch.pace.sent_bytes() == 0
-                        ? "nothing arrives"
+                        ? fmt::format("no chunk in {:.1f} s",
+                                      std::chrono::duration<double>(fetch.pace.Waited(now)).count())
                         : fmt::format("{:.1f} Mbit/s", 8e-6 * fetch.pace.BytesPerSecond(now)));
   }
 }

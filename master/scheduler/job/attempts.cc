@@ -39,7 +39,7 @@ void Attempts::Adopt(const AttemptRecord& record, Worker& worker) {
       record.task.stage == StageKind::kReduce;
   ++running_;
   worker.slots[record.slot] = {record.job_id, record.id, record.task,
-                               AloneUntil(tasks_[record.task], record.started)};
+                               AloneUntil(tasks_[record.task], record.started), cluster_.now};
   cluster_.roster.Reindex(worker);
 }
 

@@ -18,6 +18,15 @@ bool AnotherHasMoreMemory(const Worker& worker, const Roster& roster) {
   });
 }
 
+const char* RemedyForMissingRuns(const Worker& source, const Roster& roster) {
+  const auto is_at_its_address = [&](const auto& entry) {
+    return entry.second.hello.address() == source.hello.address();
+  };
+  return std::ranges::count_if(roster.all(), is_at_its_address) > 1
+             ? "; another worker has the same address, so give each its own --advertise"
+             : "; check the workers' disks (--work-dir)";
+}
+
 }  // namespace
 
 void Job::Fail(RunningAttempt& attempt, const proto::AttemptEnded& ended) {
@@ -98,7 +107,7 @@ void Job::RunsLost(const Worker& reader, const proto::RunsLost& lost) {
                   id(), attempt_id, TaskId{StageKind::kMap, *map}.Name(), source.hello.address(),
                   lost.why());
     LoseRuns(*map, Setback::Kind::kRunsDamaged,
-             lost.why() + "; check the workers' disks (--work-dir)");
+             lost.why() + RemedyForMissingRuns(source, cluster_.roster));
   }
 }
 
@@ -131,16 +140,17 @@ void Job::AvoidCutOffWorker(const Worker& worker, const Network::Verdict& verdic
 }
 
 // Each move doubles the patience, so a file system that is slow for everyone still gets its work.
-void Job::MoveIfStalled(RunningAttempt& attempt) {
+void Job::MoveIfStalled(RunningAttempt& attempt, Duration unheard) {
   constexpr uint32_t kMostDoublings = 16;
   Task& task = tasks_[attempt.record.task];
-  const Duration work = cluster_.now - attempt.working_since - attempt.silent;
-  if (attempt.silent < kLeastHang * (1 << std::min(task.moves, kMostDoublings)) ||
-      attempt.silent * kWorkPerWait < work) {
+  const Duration silent = attempt.silent + unheard;
+  const Duration work = cluster_.now - attempt.working_since - silent;
+  if (silent < kLeastHang * (1 << std::min(task.moves, kMostDoublings)) ||
+      silent * kWorkPerWait < work) {
     return;
   }
   ++task.moves;
-  attempts_.Stop(attempt, "its worker's file system does not answer");
+  attempts_.Stop(attempt, "its worker is stuck: " + health_.LastTrouble(attempt.worker)->why);
 }
 
 void Job::AddSetback(Task& task, Setback::Kind kind, const Worker& worker, std::string_view why) {
@@ -155,7 +165,7 @@ void Job::BlameOthers(TaskId id, WorkerKey winner) {
   for (const Setback& setback : std::exchange(tasks_[id].setbacks, {})) {
     if (setback.worker == winner || !setback.IsWorkersFault()) continue;
     health_.Blame(
-        setback.worker, setback.kind == Setback::Kind::kMachineFailed,
+        setback.worker, setback.ConcernsFiles(),
         fmt::format("{} of job {} went wrong only here: {}", id.Name(), this->id(), setback.why));
   }
 }

@@ -22,7 +22,15 @@ void Job::Abort(proto::JobState state, const std::string& error, const std::stri
 void Job::PartsLost(const std::vector<uint32_t>& parts, const std::string& why) {
   if (!life_.ReturnToWork(why)) return;
   cluster_.Warn("job {}: {}; making {} of its parts again", id(), why, parts.size());
-  for (const uint32_t index : parts) tasks_.ReopenWriter(index);
+  for (const uint32_t index : parts) {
+    // Its worker may write to a copy of the shared folder that no other machine sees.
+    Task& task = tasks_[{tasks_.WritingStage(), index}];
+    if (const Worker* writer = cluster_.roster.Find(task.winner_worker)) {
+      AddSetback(task, Setback::Kind::kPartLost, *writer,
+                 "the master did not find what it wrote: " + why);
+    }
+    tasks_.ReopenWriter(index);
+  }
   if (shuffle_) {
     shuffle_->NoteReducersReopened();
     shuffle_->LoseAllMaps();  // The workers dropped the runs when the job was closed.
@@ -97,6 +105,7 @@ absl::Status Job::AcceptResult(const AttemptRecord& winner, WorkerKey worker) {
     if (shuffle_->Differs(winner)) ReduceAllAgain(winner.task);
     shuffle_->AddRuns(winner, worker);
   }
+  tasks_[winner.task].winner_worker = worker;
   RETURN_IF_ERROR(tasks_.Accept(winner));
   if (winner.task.stage == StageKind::kReduce) shuffle_->NoteReduced(winner.task.index);
   if (winner.task.stage == StageKind::kPlan && tasks_.reduces().size() > 0) {

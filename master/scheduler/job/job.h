@@ -47,9 +47,9 @@ class Job {
   void LoseAttempt(RunningAttempt& attempt, std::string_view why);
   void LoseAttemptWithWorker(RunningAttempt& attempt, const Worker& worker, std::string_view why);
   void RunsLost(const Worker& reader, const proto::RunsLost& lost);
-  // Call each at every tick: for a worker that is cut off, and for an attempt on one that hangs.
+  // Call each at every tick: for a worker that is cut off, and for an attempt on one that is stuck.
   void AvoidCutOffWorker(const Worker& worker, const Network::Verdict& verdict);
-  void MoveIfStalled(RunningAttempt& attempt);
+  void MoveIfStalled(RunningAttempt& attempt, Duration unheard);
 
   // starting.cc: which task goes to which free slot.
   bool HasWaitingTasks() const;

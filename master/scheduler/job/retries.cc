@@ -14,8 +14,7 @@ constexpr auto kMachineRetryPause = std::chrono::seconds(1);
 enum class Aversion { kNone, kDoubtful, kFailedThere, kCannotRunThere };
 
 Aversion AversionTo(const Worker& worker, const Setback& setback) {
-  using enum Setback::Kind;
-  if (setback.kind == kTooLittleMemory) {
+  if (setback.kind == Setback::Kind::kTooLittleMemory) {
     return worker.hello.task_bytes() <= setback.task_bytes ? Aversion::kCannotRunThere
                                                            : Aversion::kNone;
   }
@@ -23,7 +22,7 @@ Aversion AversionTo(const Worker& worker, const Setback& setback) {
   if (setback.worker != worker.key) {
     return setback.machine == worker.machine ? Aversion::kDoubtful : Aversion::kNone;
   }
-  return setback.kind == kMachineFailed ? Aversion::kCannotRunThere : Aversion::kFailedThere;
+  return setback.ConcernsFiles() ? Aversion::kCannotRunThere : Aversion::kFailedThere;
 }
 
 Aversion AversionTo(const Worker& worker, const Task& task) {
@@ -55,7 +54,8 @@ bool MightDo(const Worker& worker, const Task& task) {
 bool MayGoBack(const Task& task, uint32_t max_attempts, Time now) {
   const Setback& first = task.setbacks.front();
   return task.setbacks.size() == 1 && first.kind != Setback::Kind::kWorkerDied &&
-         task.failures + 1 < max_attempts && now - first.time >= kPatience;
+         first.kind != Setback::Kind::kPartLost && task.failures + 1 < max_attempts &&
+         now - first.time >= kPatience;
 }
 
 }  // namespace

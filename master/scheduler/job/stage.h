@@ -32,6 +32,7 @@ struct Setback {
     kStalled,
     kRunsDamaged,
     kRunsUnreachable,
+    kPartLost,
     kWorkerDied,
   };
 
@@ -40,6 +41,9 @@ struct Setback {
   bool IsWorkersFault() const {
     return kind != Kind::kTooLittleMemory && kind != Kind::kRunsUnreachable;
   }
+
+  // Whether it shows that the worker does not have the shared folder as others do.
+  bool ConcernsFiles() const { return kind == Kind::kMachineFailed || kind == Kind::kPartLost; }
 
   Kind kind = Kind::kTaskFailed;
   WorkerKey worker = kNoWorker;
@@ -58,12 +62,13 @@ struct Task {
 
   uint32_t failures = 0;  // That count towards --max-attempts.
   uint32_t lost_runs = 0;
-  uint32_t moves = 0;  // Away from a file system that hung.
+  uint32_t moves = 0;  // Away from a worker that was stuck.
   uint32_t preemptions = 0;
   std::vector<Setback> setbacks;  // Since its last win.
 
   // Of the last winner. They stay while a task whose output was lost waits to run again.
   std::string winner;
+  WorkerKey winner_worker = kNoWorker;
   std::vector<WrittenFile> files;
   std::string empty_part;
   bool named_files = false;

@@ -5,6 +5,10 @@ namespace {
 
 constexpr uint32_t kStrikesToRest = 3;
 constexpr auto kRest = std::chrono::seconds(60);
+// Far less than --worker-timeout, since it costs only a rest and the attempts that have done
+// little.
+constexpr auto kLongestUnheard = std::chrono::seconds(2);
+constexpr auto kLongestTickGap = std::chrono::milliseconds(1500);
 
 }  // namespace
 
@@ -13,9 +17,9 @@ std::optional<Trouble> Health::LastTrouble(WorkerKey key) const {
   return standing == standings_.end() ? std::nullopt : standing->second.trouble;
 }
 
-bool Health::IsHung(WorkerKey key) const {
+bool Health::IsStuck(WorkerKey key) const {
   const auto standing = standings_.find(key);
-  return standing != standings_.end() && !standing->second.hung_path.empty();
+  return standing != standings_.end() && standing->second.IsStuck();
 }
 
 void Health::NoteHeartbeat(const Worker& worker, const proto::WorkerHeartbeat& heartbeat) {
@@ -26,13 +30,13 @@ void Health::NoteHeartbeat(const Worker& worker, const proto::WorkerHeartbeat& h
     network_.Report(worker.key, source->key, trouble.is_slow() ? kSlowFetch : kFailedProbe,
                     trouble.why());
   }
-  if (heartbeat.hung_path().empty() != IsHung(worker.key)) return;
+  const bool is_hung = !heartbeat.hung_path().empty();
+  if (!is_hung && !IsStuck(worker.key)) return;
   Standing& standing = standings_[worker.key];
-  standing.hung_path = heartbeat.hung_path();
-  if (standing.hung_path.empty()) return;
-  standing.trouble = {cluster_.now, fmt::format("its file system does not answer for {}; check "
-                                                "the mount",
-                                                standing.hung_path)};
+  if (std::exchange(standing.has_hung_mount, is_hung) || !is_hung) return;
+  standing.trouble = {cluster_.now,
+                      fmt::format("its file system does not answer for {}; check the mount",
+                                  heartbeat.hung_path())};
 }
 
 void Health::NoteWin(const Worker& worker) {
@@ -64,27 +68,66 @@ void Health::Forget(const Worker& worker) {
   network_.Forget(worker.key);
 }
 
-void Health::Review() {
+void Health::Tick() {
+  if (cluster_.now - std::exchange(last_tick_, cluster_.now) > kLongestTickGap)
+    awake_since_ = cluster_.now;
+  for (const auto& [key, worker] : cluster_.roster.all()) {
+    if (worker.link != 0) NoteIfUnheard(worker);
+  }
+  Review();
+}
+
+// Heartbeats that never name an attempt show that orders do not get through.
+void Health::NoteIfUnheard(const Worker& worker) {
+  const auto is_long_ago = [&](Time heard) {
+    return cluster_.now - std::max(heard, awake_since_) > kLongestUnheard;
+  };
+  const bool is_silent = is_long_ago(worker.last_contact);
+  const bool is_unheard = is_silent || std::ranges::any_of(worker.slots, [&](const auto& taken) {
+                            return is_long_ago(taken.second.last_heard);
+                          });
+  if (!is_unheard && !IsStuck(worker.key)) return;
+  Standing& standing = standings_[worker.key];
+  if (std::exchange(standing.is_unheard, is_unheard) || !is_unheard) return;
+  standing.trouble = {
+      cluster_.now,
+      is_silent ? "it has fallen silent: it is frozen, its --work-dir hangs, or its link is down"
+                : "orders do not reach it; check its link to the master, and the MTU"};
+}
+
+void Health::ReviewLinks() {
   network_.Judge([&](WorkerKey key) { return RecentMachineFailure(key); });
   for (const auto& [key, verdict] : network_.cut_off()) {
-    std::optional<Trouble>& trouble = standings_[key].trouble;
-    const bool goes_on = trouble && cluster_.roster[key].rest == Rest::kUnfit;
-    trouble = {goes_on ? trouble->time : cluster_.now, verdict.why};
+    Standing& standing = standings_[key];
+    const bool goes_on = std::exchange(standing.is_cut_off, true) && standing.trouble;
+    // That a worker is stuck says more than that others cannot reach it.
+    if (standing.IsStuck()) continue;
+    standing.trouble = {goes_on ? standing.trouble->time : cluster_.now, verdict.why};
   }
+  for (auto& [key, standing] : standings_) {
+    if (!standing.is_cut_off || network_.cut_off().contains(key)) continue;
+    standing.is_cut_off = false;
+    // The blame has passed to the link's other end.
+    if (network_.HasTroubledLink(key) && !standing.IsStuck() && !standing.rests_until)
+      standing.trouble.reset();
+  }
+}
+
+void Health::Review() {
+  ReviewLinks();
   if (standings_.empty()) return;
 
-  // Some worker is always left to take tasks: one with strikes, or failing that a hung one.
+  // Some worker is always left to take tasks: one with strikes, or failing that a stuck one.
   const bool needs_struck = !AnyWorkerIsLeft(
-      [](const Standing& standing) { return !standing.rests_until && standing.hung_path.empty(); });
-  const bool needs_hung =
-      !AnyWorkerIsLeft([](const Standing& standing) { return standing.hung_path.empty(); });
+      [](const Standing& standing) { return !standing.rests_until && !standing.IsStuck(); });
+  const bool needs_stuck =
+      !AnyWorkerIsLeft([](const Standing& standing) { return !standing.IsStuck(); });
   for (auto& [key, standing] : standings_) {
     if (standing.rests_until && (needs_struck || *standing.rests_until <= cluster_.now)) {
       standing.rests_until.reset();
       standing.strikes = kStrikesToRest - 1;
     }
-    const bool is_unfit =
-        network_.cut_off().contains(key) || (!standing.hung_path.empty() && !needs_hung);
+    const bool is_unfit = standing.is_cut_off || (standing.IsStuck() && !needs_stuck);
     const Rest rest = is_unfit ? Rest::kUnfit : standing.rests_until ? Rest::kStruck : Rest::kNone;
     Worker& worker = cluster_.roster[key];
     if (std::exchange(worker.rest, rest) == rest) continue;

@@ -14,7 +14,8 @@ class Health {
 
   Network& network() { return network_; }
   std::optional<Trouble> LastTrouble(WorkerKey key) const;
-  bool IsHung(WorkerKey key) const;
+  // Whether its file system does not answer, or it does not.
+  bool IsStuck(WorkerKey key) const;
 
   void NoteHeartbeat(const Worker& worker, const proto::WorkerHeartbeat& heartbeat);
   void NoteWin(const Worker& worker);
@@ -25,18 +26,25 @@ class Health {
   void Blame(WorkerKey key, bool was_the_machine, const std::string& why);
   void Forget(const Worker& worker);
 
-  // Begins and ends rests. Call it at every tick.
-  void Review();
+  // Finds the workers that have stopped answering, and begins and ends rests.
+  void Tick();
 
  private:
   struct Standing {
     uint32_t strikes = 0;  // Less one for each of its own wins since.
     std::optional<Time> rests_until;
     std::optional<Time> machine_failure;  // The last.
-    std::string hung_path;
+    bool has_hung_mount = false;
+    bool is_unheard = false;
+    bool is_cut_off = false;
     std::optional<Trouble> trouble;
+
+    bool IsStuck() const { return has_hung_mount || is_unheard; }
   };
 
+  void NoteIfUnheard(const Worker& worker);
+  void Review();
+  void ReviewLinks();
   Time RecentMachineFailure(WorkerKey key) const;
   template <class Test>
   bool AnyWorkerIsLeft(const Test& is_fit) const;
@@ -44,6 +52,8 @@ class Health {
   Cluster& cluster_;
   Network network_;
   std::map<WorkerKey, Standing> standings_;  // Only of workers on which something went wrong.
+  Time last_tick_;
+  Time awake_since_;  // The end of the master's own last stall, before which no silence counts.
 };
 
 }  // namespace millrace

@@ -37,6 +37,10 @@ void Network::Forget(WorkerKey key) {
   probe_lists_.erase(key);
 }
 
+bool Network::HasTroubledLink(WorkerKey key) const {
+  return std::ranges::any_of(spells_, [&](const auto& spell) { return spell.first.Has(key); });
+}
+
 void Network::Judge(const std::function<Time(WorkerKey)>& last_failure) {
   std::erase_if(spells_, [&](const auto& entry) {
     const auto& [ends, spell] = entry;

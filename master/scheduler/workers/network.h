@@ -27,6 +27,7 @@ class Network {
 
   void Report(WorkerKey reader, WorkerKey source, Evidence evidence, std::string_view why);
   void Forget(WorkerKey key);
+  bool HasTroubledLink(WorkerKey key) const;
 
   // Forgets old trouble, and decides afresh who is cut off. Of two workers that the links cannot
   // tell apart, it blames the one whose `last_failure` is later.

@@ -33,6 +33,7 @@ struct Slot {
   std::string attempt_id;
   std::optional<TaskId> task;  // Absent if the attempt was already unwanted when we learnt of it.
   std::optional<Time> alone_until = {};  // Nothing else starts on its worker meanwhile.
+  Time last_heard = {};                  // When it was started, or last named in a heartbeat.
   LiveReport report = {};
 
   bool HasReducer() const { return task && task->stage == StageKind::kReduce; }
@@ -42,7 +43,7 @@ struct Slot {
 enum class Rest {
   kNone,
   kStruck,  // It has failed at what others finished. It may still try what no other can do.
-  kUnfit,   // It is cut off from other workers, or its file system hangs.
+  kUnfit,   // It is cut off from other workers, or it is stuck.
 };
 
 struct Worker {

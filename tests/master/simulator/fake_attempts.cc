@@ -157,6 +157,9 @@ void FakeWorker::End(const Key& key) {
     }
   } else {
     Work(key, attempt, ended);
+    if (Suffers(Ailment::kWritesLocally) && truth.written.contains(key.second)) {
+      truth.lost_parts.insert(key.second);
+    }
   }
   Say(*attempt.ended);
 }

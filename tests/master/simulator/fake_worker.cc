@@ -116,6 +116,7 @@ void FakeWorker::Afflict(Ailment ailment, Duration span) {
   world_.timeline.Trace([&] {
     return fmt::format("machine {} gets ailment {}", address(), static_cast<int>(ailment));
   });
+  if (ailment == Ailment::kFreezes) CutOff(std::min<Duration>(span, 1min));
   ailment_ = ailment;
   ails_until_ = world_.timeline.now() + span;
   hung_since_.reset();

@@ -15,8 +15,10 @@ inline constexpr auto kWorkerTimeout = 3500ms;
 
 // How a machine that stays attached may be broken. From kFirewalled on, they concern its links.
 enum class Ailment {
-  kBlind,    // It cannot see the shared folder.
-  kHung,     // Its mount does not answer.
+  kBlind,  // It cannot see the shared folder.
+  kHung,   // Its mount does not answer.
+  kWritesLocally,
+  kFreezes,
   kCrashes,  // Whenever it runs a task.
   kFirewalled,
   kUnreachable,  // Only the calls that come in fail.
