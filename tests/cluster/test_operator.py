@@ -33,11 +33,11 @@ def test_status_tells_what_was_submitted_and_by_whom(cluster):
 
 def test_a_secret_among_the_parameters_is_not_shown(cluster):
     words = ["-input", cluster.write("in", "a\n"), "-output", "out", "-mapper", "cat"]
-    secrets = ["-cmdenv", "DB_PASSWORD=hunter2", "-cmdenv", "AWS_SECRET_ACCESS_KEY=hunter3"]
-    job_id = cluster("stream", *words, *secrets).job_id
+    secrets = ["-D", "db.Password=hunter1", "-D", "db=pg://ann:hunter2@db", "-cmdenv", "PW=hunter3"]
+    job_id = cluster("stream", *secrets, *words).job_id
     for flags in ([], ["--json"]):
         shown = cluster("status", job_id, *flags).stdout
-        assert "DB_PASSWORD" in shown
+        assert "db.Password" in shown
         assert "hunter" not in shown
 
 

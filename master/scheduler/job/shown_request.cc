@@ -16,13 +16,22 @@ std::string Shortened(const std::string& text) {
 }
 
 // A bare "key" is not among these, since in MapReduce it nearly always means a record's.
-bool SuggestsSecret(std::string name) {
+bool NameSuggestsSecret(std::string name) {
   constexpr std::array kWords = {"password",   "passwd", "passphrase", "secret",     "token",
                                  "credential", "apikey", "accesskey",  "privatekey", "accountkey"};
   std::erase_if(name, [](unsigned char c) { return !absl::ascii_isalpha(c); });
   absl::AsciiStrToLower(&name);
   return std::ranges::any_of(
       kWords, [&](const char* word) { return name.find(word) != std::string::npos; });
+}
+
+// Streaming's -cmdenv is how Hadoop users pass secrets, under any name.
+bool MayBeSecret(const proto::Param& param) {
+  const size_t url = param.value().find("://");
+  const bool has_login =
+      url != std::string::npos && param.value().find('@', url) != std::string::npos;
+  return has_login || param.name().starts_with("millrace.stream.env.") ||
+         NameSuggestsSecret(param.name());
 }
 
 }  // namespace
@@ -55,7 +64,7 @@ proto::JobStatus ShowRequest(const JobSpec& job) {
       break;
     }
     param.set_name(Shortened(given.name()));
-    param.set_value(SuggestsSecret(given.name()) ? "(hidden)" : Shortened(given.value()));
+    param.set_value(MayBeSecret(given) ? "(hidden)" : Shortened(given.value()));
   }
   return status;
 }

@@ -6,7 +6,7 @@
 namespace millrace {
 
 // A status with only what never changes. Every watcher is sent it often and the history keeps it,
-// so its size is bounded, and a parameter whose name suggests a secret loses its value.
+// so its size is bounded, and a parameter that may be a secret loses its value.
 proto::JobStatus ShowRequest(const JobSpec& job);
 
 }  // namespace millrace
