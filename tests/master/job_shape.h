@@ -19,6 +19,7 @@ struct JobShape {
   uint32_t max_attempts = 4;
   uint64_t timeout_ms = 0;
   int32_t priority = 0;
+  bool no_backups = false;
   uint64_t run_bytes = 10;  // Of each map, for each partition.
 
   std::shared_ptr<JobSpec> MakeSpec(Time now) const {
@@ -29,6 +30,8 @@ struct JobShape {
     spec->submission.set_max_attempts(max_attempts);
     spec->submission.set_timeout_ms(timeout_ms);
     spec->submission.set_priority(priority);
+    spec->submission.set_no_map_backups(no_backups);
+    spec->submission.set_no_reduce_backups(no_backups);
     proto::Piece& file = *spec->input.add_files();
     file.set_path("/in");
     file.set_file_bytes(maps * kSplitBytes);

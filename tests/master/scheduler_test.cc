@@ -197,10 +197,10 @@ TEST_F(LargeShuffle, IsKnownToBeDiscardedAfterARestart) {
 
 class SlowMap : public Story {
  protected:
-  void FinishOneOfTwo() {
+  void FinishOneOfTwo(bool no_backups = false) {
     Attach(1);
     Attach(2);
-    Begin({.maps = 2, .reducers = 0});
+    Begin({.maps = 2, .reducers = 0, .no_backups = no_backups});
     Wait(1s);
     Finish("job/map-0-1-0");
   }
@@ -218,8 +218,7 @@ TEST_F(SlowMap, GetsOneBackupAndTheFirstToFinishWins) {
 }
 
 TEST_F(SlowMap, GetsNoBackupIfTheJobForbidsThem) {
-  no_backups_ = true;
-  FinishOneOfTwo();
+  FinishOneOfTwo(/*no_backups=*/true);
   EXPECT_THAT(Wait(9s), IsEmpty());
 }
 
@@ -240,7 +239,6 @@ class FullCluster : public Story {
  protected:
   // Of its two maps, map-1 has run for longer.
   FullCluster() {
-    no_backups_ = true;
     Attach(1, 2);
     Begin({.maps = 4});
     Wait(5s);
@@ -331,7 +329,6 @@ TEST_F(ThreeWorkers, ANetworkThatIsSlowForAllRestsNobody) {
 }
 
 TEST_F(ThreeWorkers, MuchWorkIsNotGivenUpForBriefTrouble) {
-  no_backups_ = true;
   Begin({.maps = 2});
   StatesAfter(200);
   Complain(2, "w1");

@@ -33,7 +33,6 @@ class Story : public testing::Test {
   Lines Submit(const JobShape& shape) {
     shapes_[shape.id] = shape;
     const auto spec = shape.MakeSpec(now_);
-    if (no_backups_) spec->submission.set_no_map_backups(true);
     store_.AddJob(spec);
     scheduler_->Submit(spec, now_);
     return Take();
@@ -123,7 +122,6 @@ class Story : public testing::Test {
     return states;
   }
 
-  bool no_backups_ = false;
   std::map<LinkId, std::string> hosts_;                  // By default, all workers share one.
   std::map<LinkId, proto::WorkerHeartbeat> heartbeats_;  // What Wait sends, less the attempts.
 

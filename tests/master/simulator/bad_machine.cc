@@ -23,7 +23,8 @@ class Trial {
       cluster.AddWorker(slots, dice.Within(100ms));
     }
     for (uint64_t job = dice.Chance(70) ? 1 : 2; job > 0; --job) {
-      const JobShape shape = DrawShape(dice, fmt::format("j{}", job));
+      JobShape shape = DrawShape(dice, fmt::format("j{}", job));
+      shape.no_backups = dice.Chance(30);
       JobTruth& truth = cluster.AddJob(shape, 200ms + dice.Within(1s));
       truth.must_succeed = true;
     }
