@@ -6,8 +6,8 @@ from faults.trouble import Trouble, add_worker
 
 
 @pytest.mark.parametrize("first, second", [("48MiB", "512MiB"), ("512MiB", "48MiB")])
-def test_workers_of_different_memory(make_cluster, first, second):
-    cluster = make_cluster(workers=0)
+def test_workers_of_different_memory(make_spread_cluster, first, second):
+    cluster = make_spread_cluster(workers=0)
     a = add_worker(cluster, "a", "--memory", first)
     job = Trouble(cluster.mrctl, maps=0)
     # To sort these takes over 24 MiB, so the smaller worker spills and the larger does not.

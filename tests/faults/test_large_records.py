@@ -18,8 +18,10 @@ def fingerprint(lines):
 # One slot's task gets 91 MiB of the first, and of the second about the least that a task can have.
 @pytest.mark.parametrize("memory, limit", [("128MiB", 91 * 2**18), ("43MiB", 16 * 2**18)])
 @pytest.mark.parametrize("job", ["wordcount", "sort", "grep", "trouble"])
-def test_several_amid_enough_small_ones_to_fill_the_buffers(make_cluster, job, memory, limit):
-    client = make_cluster(worker_flags=["--slots", 1, "--memory", memory]).mrctl
+def test_several_amid_enough_small_ones_to_fill_the_buffers(
+    make_spread_cluster, job, memory, limit
+):
+    client = make_spread_cluster(worker_flags=["--slots", 1, "--memory", memory]).mrctl
     small = [f"x{number}" for number in range(limit // 12)]
     a, b = "x" * (limit - 1), "x" * (limit - 2) + "y"
     lines = [*small, a, b, a, *small]

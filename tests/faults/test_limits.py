@@ -42,7 +42,8 @@ def test_reducers(cluster):
     assert "10000" in Trouble(cluster, reducers=10_001).start().fail(2)
 
 
-def test_counters_of_an_attempt_and_of_a_job(cluster):
+def test_counters_of_an_attempt_and_of_a_job(make_spread_cluster):
+    cluster = make_spread_cluster(workers=2).mrctl
     counters = Trouble(cluster).start(count="map-*", counters=250).succeed().counters
     assert sum(name.startswith("map-") for name in counters) == 1000
     assert len(Trouble(cluster).start(count="map-0.*", counters=1000).succeed().counters) == 1003
