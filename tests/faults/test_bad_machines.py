@@ -85,6 +85,15 @@ def test_one_of_two_that_has_neither_the_folder_nor_its_peer(make_spread_cluster
     wait_until(lambda: "resting" in states(cluster), "one of them to be cut off")
     count_words(cluster, "--split-size", "4K", "--reducers", 3)
     assert states(cluster) == ["resting", "ready"]
+    assert set(cluster.troubles()) == {"host-0"}
+
+
+def test_one_that_advertises_the_address_of_another(make_spread_cluster):
+    cluster = make_spread_cluster(workers=2)
+    cluster.add_worker("--advertise", cluster.mrctl.json("workers")[0]["address"])
+    Trouble(cluster.mrctl, maps=12, reducers=6).start("--max-attempts", 1).succeed()
+    assert set(cluster.troubles()) == {"host-2"}
+    assert "give each its own --advertise" in cluster.troubles()["host-2"]
 
 
 def test_every_shuffle_connection_is_refused_for_five_seconds(make_spread_cluster):
