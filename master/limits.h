@@ -23,7 +23,8 @@ inline constexpr size_t kMaxWarningBytes = 4 * kKiB;
 inline constexpr uint32_t kMaxLostRuns = 40;
 // How many workers a task may take with it, unless --max-attempts is more. The last had it alone.
 inline constexpr uint32_t kLeastWorkerDeaths = 3;
-// How often a job's finished parts may be found missing or damaged before it fails.
+// How often a job's finished parts may be found missing or damaged before it fails. On a larger
+// cluster it is once for each worker, since a part may have to try them all.
 inline constexpr uint32_t kMaxFailedGathers = 3;
 
 // What the state folder keeps. Past any of these, the oldest goes.

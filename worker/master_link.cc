@@ -89,10 +89,14 @@ class MasterLink::Session {
       next_beat = now + link_.heartbeat_.load();
 
       const std::chrono::milliseconds timeout = link_.timeout_;
-      fell_silent_ = now - std::max(start, link_.last_heard_.load()) > timeout;
+      const Clock::duration silence = now - std::max(start, link_.last_heard_.load());
+      fell_silent_ = silence > timeout;
       if (fell_silent_ || HasDrainedTooLong(worker_)) return context_.TryCancel();
       worker_.EndSilentFetches(timeout);
-      if (welcomed_ && !stream_->Write(worker_.Heartbeat())) return;
+      if (!welcomed_) continue;
+      proto::WorkerMessage beat = worker_.Heartbeat();
+      beat.mutable_heartbeat()->set_master_silent_ms(std::max<int64_t>(silence / 1ms, 0));
+      if (!stream_->Write(beat)) return;
     }
   }
 

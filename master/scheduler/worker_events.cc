@@ -52,7 +52,12 @@ void Scheduler::Hear(LinkId link, proto::WorkerMessage message, Time now) {
 
 void Scheduler::Detach(LinkId link, Time now) {
   cluster_.now = now;
-  if (Worker* worker = cluster_.roster.FindByLink(link)) GiveUp(*worker, "its connection ended");
+  if (Worker* worker = cluster_.roster.FindByLink(link)) {
+    std::string why = "its connection ended";
+    if (health_.IsStuck(worker->key))
+      why += "; before that, " + health_.LastTrouble(worker->key)->why;
+    GiveUp(*worker, why);
+  }
   Settle();
 }
 
@@ -183,7 +188,9 @@ void Scheduler::ReviewWorkers() {
     if (worker.rest != Rest::kUnfit || !health_.IsStuck(key)) continue;
     for (const auto& [number, slot] : worker.slots) {
       const auto [job, attempt] = jobs_.FindWanted(slot);
-      if (attempt != nullptr) job->MoveIfStalled(*attempt, cluster_.now - slot.last_heard);
+      if (attempt == nullptr) continue;
+      job->MoveIfStalled(*attempt,
+                         std::max(cluster_.now - slot.last_heard, worker.WithoutOrders()));
     }
   }
 }

@@ -88,6 +88,16 @@ def test_one_of_two_that_has_neither_the_folder_nor_its_peer(make_spread_cluster
     assert set(cluster.troubles()) == {"host-0"}
 
 
+def test_only_one_can_be_called(make_spread_cluster):
+    cluster = make_spread_cluster(workers=3)
+    for host, worker in zip(cluster.hosts[:2], cluster.mrctl.json("workers"), strict=False):
+        cluster.harm(host.firewall(port=int(worker["address"].split(":")[1])))
+    job = Trouble(cluster.mrctl, maps=6, reducers=6).start("--max-attempts", 1)
+    job.succeed()
+    assert states(cluster) == ["resting", "resting", "ready"]
+    assert set(cluster.troubles()) == {"host-0", "host-1"}
+
+
 def test_one_that_advertises_the_address_of_another(make_spread_cluster):
     cluster = make_spread_cluster(workers=2)
     cluster.add_worker("--advertise", cluster.mrctl.json("workers")[0]["address"])
@@ -108,6 +118,8 @@ def test_every_shuffle_connection_is_refused_for_five_seconds(make_spread_cluste
     cluster.mend()
     job.succeed()
     assert len(job.attempts("map-*")) <= 2 * 6
+    time.sleep(3)  # The master forgets the links' troubles one by one.
+    assert cluster.troubles() == {}
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-backups"]], ids=["backups", "no backups"])
@@ -127,6 +139,15 @@ def test_one_whose_writes_stay_on_it(make_spread_cluster, tmp_path):
     count_words(cluster, "--split-size", "4K", "--reducers", 6)
     assert states(cluster) == ["resting", "ready", "ready"]
     assert "did not find what it wrote" in cluster.troubles()["host-0"]
+
+
+@pytest.mark.parametrize("reducers", [1, 6])
+def test_only_the_writes_of_one_are_shared(make_spread_cluster, tmp_path_factory, reducers):
+    cluster = make_spread_cluster(workers=5)
+    for host in cluster.hosts[:4]:
+        cluster.harm(host.keep_writes(cluster.mrctl.folder, tmp_path_factory.mktemp("layer")))
+    count_words(cluster, "--split-size", "4K", "--reducers", reducers)
+    assert set(cluster.troubles()) == {"host-0", "host-1", "host-2", "host-3"}
 
 
 def test_one_that_may_run_nothing_from_its_disk(make_spread_cluster):
@@ -153,11 +174,34 @@ def test_one_that_freezes(make_spread_cluster, stage):
     assert "fallen silent" in cluster.troubles()["host-0"]
 
 
-def test_one_that_only_small_packets_reach(make_spread_cluster):
+def test_all_but_one_freeze(make_spread_cluster):
     cluster = make_spread_cluster(workers=3, master_flags=["--worker-timeout", "1h"])
-    cluster.harm(cluster.hosts[0].drop_large_packets())
-    count_words(cluster)
+    job = Trouble(cluster.mrctl, maps=6, reducers=6)
+    job.start("--max-attempts", 1, hold="reduce-*").wait_for("reduce-*", 6)
+    for worker in cluster.workers[:2]:
+        worker.freeze()
+    job.release()
+    job.succeed()
+    assert states(cluster) == ["resting", "resting", "ready"]
+    assert set(cluster.troubles()) == {"host-0", "host-1"}
+
+
+# At the larger size the first orders arrive, and it is the job's executable that does not.
+@pytest.mark.parametrize("size", [150, 1400])
+def test_one_that_only_small_packets_reach(make_spread_cluster, size):
+    cluster = make_spread_cluster(workers=3, master_flags=["--worker-timeout", "1h"])
+    cluster.harm(cluster.hosts[0].drop_packets_over(size))
+    count_words(cluster, "--no-backups")
     assert "orders do not reach it" in cluster.troubles()["host-0"]
+
+
+def test_one_that_hangs_up_for_want_of_orders_is_listed_with_that_cause(make_spread_cluster):
+    cluster = make_spread_cluster(workers=2, master_flags=["--worker-timeout", "4s"])
+    cluster.harm(cluster.hosts[0].drop_packets_over(1400))
+    count_words(cluster)
+    wait_until(lambda: "lost" in states(cluster), "it to give the master up")
+    [lost] = [each for each in cluster.mrctl.json("workers") if each["state"] == "lost"]
+    assert "orders do not reach it" in lost["trouble"]
 
 
 def test_a_lone_task_that_is_stuck_gets_a_backup(make_spread_cluster):

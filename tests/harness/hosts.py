@@ -89,8 +89,8 @@ class Host:
             rules["output"] = f"ip daddr {others} tcp flags & rst == 0 {action}"
         return self._filter(rules)
 
-    def drop_large_packets(self) -> Mend:
-        return self._filter({"input": "iif eth0 meta length > 150 drop"})
+    def drop_packets_over(self, size: int) -> Mend:
+        return self._filter({"input": f"iif eth0 meta length > {size} drop"})
 
     def throttle(self, rate: str) -> Mend:
         """Limits what it sends."""

@@ -162,12 +162,16 @@ void Job::AddSetback(Task& task, Setback::Kind kind, const Worker& worker, std::
 
 // The task has been finished on `winner`, so what went wrong on other workers was their doing.
 void Job::BlameOthers(TaskId id, WorkerKey winner) {
-  for (const Setback& setback : std::exchange(tasks_[id].setbacks, {})) {
+  std::vector<Setback>& setbacks = tasks_[id].setbacks;
+  for (const Setback& setback : setbacks) {
     if (setback.worker == winner || !setback.IsWorkersFault()) continue;
     health_.Blame(
         setback.worker, setback.ConcernsFiles(),
         fmt::format("{} of job {} went wrong only here: {}", id.Name(), this->id(), setback.why));
   }
+  // The winner's part may be lost too, and must not then go back to a worker that lost it before.
+  std::erase_if(setbacks,
+                [](const Setback& each) { return each.kind != Setback::Kind::kPartLost; });
 }
 
 void Job::LoseRuns(uint32_t map, Setback::Kind kind, const std::string& why) {

@@ -27,7 +27,7 @@ void Job::PartsLost(const std::vector<uint32_t>& parts, const std::string& why) 
     Task& task = tasks_[{tasks_.WritingStage(), index}];
     if (const Worker* writer = cluster_.roster.Find(task.winner_worker)) {
       AddSetback(task, Setback::Kind::kPartLost, *writer,
-                 "the master did not find what it wrote: " + why);
+                 "the master did not find what it wrote for " + spec().output);
     }
     tasks_.ReopenWriter(index);
   }

@@ -48,7 +48,8 @@ void LifeCycle::StepDone(CommitStep::Kind kind, const absl::Status& status) {
 }
 
 bool LifeCycle::ReturnToWork(const std::string& why) {
-  if (phase_ == Phase::kGathering && ++failed_gathers_ < kMaxFailedGathers) {
+  const size_t limit = std::max<size_t>(kMaxFailedGathers, cluster_.roster.all().size());
+  if (phase_ == Phase::kGathering && ++failed_gathers_ < limit) {
     phase_ = Phase::kWorking;
     return true;
   }

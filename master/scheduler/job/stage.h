@@ -64,7 +64,7 @@ struct Task {
   uint32_t lost_runs = 0;
   uint32_t moves = 0;  // Away from a worker that was stuck.
   uint32_t preemptions = 0;
-  std::vector<Setback> setbacks;  // Since its last win.
+  std::vector<Setback> setbacks;  // Since its last win, and every loss of its part.
 
   // Of the last winner. They stay while a task whose output was lost waits to run again.
   std::string winner;

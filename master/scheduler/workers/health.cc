@@ -8,6 +8,8 @@ constexpr auto kRest = std::chrono::seconds(60);
 // Far less than --worker-timeout, since it costs only a rest and the attempts that have done
 // little.
 constexpr auto kLongestUnheard = std::chrono::seconds(2);
+// Its links may be judged before that, and their other ends must not get the blame.
+constexpr auto kDoubtfulSilence = std::chrono::seconds(1);
 constexpr auto kLongestTickGap = std::chrono::milliseconds(1500);
 
 }  // namespace
@@ -77,13 +79,14 @@ void Health::Tick() {
   Review();
 }
 
-// Heartbeats that never name an attempt show that orders do not get through.
+// Orders do not get through if its heartbeats say so, or never name an attempt that it was given.
 void Health::NoteIfUnheard(const Worker& worker) {
   const auto is_long_ago = [&](Time heard) {
     return cluster_.now - std::max(heard, awake_since_) > kLongestUnheard;
   };
   const bool is_silent = is_long_ago(worker.last_contact);
-  const bool is_unheard = is_silent || std::ranges::any_of(worker.slots, [&](const auto& taken) {
+  const bool is_unheard = is_silent || is_long_ago(cluster_.now - worker.WithoutOrders()) ||
+                          std::ranges::any_of(worker.slots, [&](const auto& taken) {
                             return is_long_ago(taken.second.last_heard);
                           });
   if (!is_unheard && !IsStuck(worker.key)) return;
@@ -96,7 +99,7 @@ void Health::NoteIfUnheard(const Worker& worker) {
 }
 
 void Health::ReviewLinks() {
-  network_.Judge([&](WorkerKey key) { return RecentMachineFailure(key); });
+  network_.Judge([&](WorkerKey key) { return DoubtsAbout(key); });
   for (const auto& [key, verdict] : network_.cut_off()) {
     Standing& standing = standings_[key];
     const bool goes_on = std::exchange(standing.is_cut_off, true) && standing.trouble;
@@ -138,11 +141,15 @@ void Health::Review() {
   }
 }
 
-Time Health::RecentMachineFailure(WorkerKey key) const {
+Network::Doubts Health::DoubtsAbout(WorkerKey key) const {
+  Network::Doubts doubts;
+  doubts.is_stuck =
+      IsStuck(key) || cluster_.now - cluster_.roster[key].last_contact > kDoubtfulSilence;
   const auto standing = standings_.find(key);
-  if (standing == standings_.end()) return Time::min();
+  if (standing == standings_.end()) return doubts;
   const std::optional<Time>& failure = standing->second.machine_failure;
-  return failure && cluster_.now - *failure < kRest ? *failure : Time::min();
+  if (failure && cluster_.now - *failure < kRest) doubts.last_failure = *failure;
+  return doubts;
 }
 
 // Whether some worker is attached, staying, not cut off, and in a standing that `is_fit`.

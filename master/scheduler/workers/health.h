@@ -45,7 +45,7 @@ class Health {
   void NoteIfUnheard(const Worker& worker);
   void Review();
   void ReviewLinks();
-  Time RecentMachineFailure(WorkerKey key) const;
+  Network::Doubts DoubtsAbout(WorkerKey key) const;
   template <class Test>
   bool AnyWorkerIsLeft(const Test& is_fit) const;
 

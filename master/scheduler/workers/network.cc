@@ -1,14 +1,14 @@
 #include "master/scheduler/workers/network.h"
 
-#include <set>
-
 namespace millrace {
 namespace {
 
-// How long trouble must go on before a worker is cut off for it. Trouble that most workers have is
-// the network's, and is likely to pass.
+// How long trouble must go on before a worker is cut off for it. If no worker at all can be called,
+// the trouble is the network's, and is likely to pass.
 constexpr auto kTroubleToCutOff = std::chrono::milliseconds(1500);
 constexpr auto kOutageToCutOff = std::chrono::seconds(10);
+// It must also be going on, or the last links to be forgotten after an outage would get the blame.
+constexpr auto kFreshReport = std::chrono::seconds(1);
 // Trouble that is not reported again for this long is over.
 constexpr auto kSpellGap = std::chrono::seconds(2);
 // But nobody fetches from a worker that is cut off, so what probes cannot see is kept this long.
@@ -41,7 +41,7 @@ bool Network::HasTroubledLink(WorkerKey key) const {
   return std::ranges::any_of(spells_, [&](const auto& spell) { return spell.first.Has(key); });
 }
 
-void Network::Judge(const std::function<Time(WorkerKey)>& last_failure) {
+void Network::Judge(const FindDoubts& doubts) {
   std::erase_if(spells_, [&](const auto& entry) {
     const auto& [ends, spell] = entry;
     const bool is_unseen = spell.evidence != Evidence::kFailedProbe &&
@@ -53,14 +53,17 @@ void Network::Judge(const std::function<Time(WorkerKey)>& last_failure) {
     return 2 * some.size() > cluster_.roster.attached();
   };
   Evidence least = Evidence::kSlowFetch;
-  std::vector<WorkerKey> suspects = FindSuspects(least, last_failure);
+  std::vector<WorkerKey> suspects = FindSuspects(least, doubts);
   // A network that is slow everywhere is nobody's fault.
-  if (is_most(suspects)) suspects = FindSuspects(least = Evidence::kFailedFetch, last_failure);
+  if (is_most(suspects)) suspects = FindSuspects(least = Evidence::kFailedFetch, doubts);
+  const bool is_outage =
+      is_most(suspects) && TroubledSources(least).size() >= cluster_.roster.attached();
 
   Verdicts verdicts;
   for (const WorkerKey key : suspects) {
     Verdict verdict = Explain(key, least);
-    const bool is_due = verdict.lasted >= (is_most(suspects) ? kOutageToCutOff : kTroubleToCutOff);
+    const bool is_due = verdict.lasted >= (is_outage ? kOutageToCutOff : kTroubleToCutOff) &&
+                        cluster_.now - verdict.latest <= kFreshReport;
     if (is_due || cut_off_.contains(key)) verdicts[key] = std::move(verdict);
   }
   cut_off_ = std::move(verdicts);
@@ -95,21 +98,20 @@ void Network::SendProbeLists() {
 }
 
 // A greedy vertex cover. It never takes both ends of the last link, so some worker always remains.
-std::vector<WorkerKey> Network::FindSuspects(
-    Evidence least, const std::function<Time(WorkerKey)>& last_failure) const {
+std::vector<WorkerKey> Network::FindSuspects(Evidence least, const FindDoubts& doubts) const {
   std::map<WorkerKey, std::set<WorkerKey>> peers;
-  std::set<WorkerKey> sources;
   for (const auto& [ends, spell] : spells_) {
     if (spell.evidence < least) continue;
     peers[ends.reader].insert(ends.source);
     peers[ends.source].insert(ends.reader);
-    sources.insert(ends.source);
   }
-  // One that is leaving goes first. A source is likelier at fault than its caller, since firewalls
-  // and --advertise concern the calls that come in.
+  const std::set<WorkerKey> sources = TroubledSources(least);
+  // One that is stuck or leaving goes first. A source is likelier at fault than its caller, since
+  // firewalls and --advertise concern the calls that come in.
   const auto suspicion = [&](const auto& entry) {
     const auto& [key, others] = entry;
-    return std::tuple(cluster_.roster[key].draining, others.size(), last_failure(key),
+    const auto [is_stuck, last_failure] = doubts(key);
+    return std::tuple(is_stuck, cluster_.roster[key].draining, others.size(), last_failure,
                       cut_off_.contains(key), sources.contains(key), key);
   };
   std::vector<WorkerKey> suspects;
@@ -124,12 +126,21 @@ std::vector<WorkerKey> Network::FindSuspects(
   return suspects;
 }
 
+std::set<WorkerKey> Network::TroubledSources(Evidence least) const {
+  std::set<WorkerKey> sources;
+  for (const auto& [ends, spell] : spells_) {
+    if (spell.evidence >= least) sources.insert(ends.source);
+  }
+  return sources;
+}
+
 Network::Verdict Network::Explain(WorkerKey suspect, Evidence least) const {
   Verdict verdict;
   std::pair<Evidence, bool> told = {};
   for (const auto& [ends, spell] : spells_) {
     if (!ends.Has(suspect) || spell.evidence < least) continue;
     verdict.lasted = std::max(verdict.lasted, spell.latest - spell.first);
+    verdict.latest = std::max(verdict.latest, spell.latest);
     const bool is_source = ends.source == suspect;
     if (!verdict.why.empty() && std::pair(spell.evidence, is_source) <= told) continue;
     told = {spell.evidence, is_source};

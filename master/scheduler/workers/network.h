@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "master/scheduler/cluster.h"
@@ -20,8 +21,16 @@ class Network {
   struct Verdict {
     std::string why;
     Duration lasted{};  // From the first report of the present spell of trouble to the latest.
+    Time latest = Time::min();
   };
   using Verdicts = std::map<WorkerKey, Verdict>;
+
+  // What is known against a worker, besides its links.
+  struct Doubts {
+    bool is_stuck = false;
+    Time last_failure = Time::min();
+  };
+  using FindDoubts = std::function<Doubts(WorkerKey)>;
 
   explicit Network(Cluster& cluster) : cluster_(cluster) {}
 
@@ -29,9 +38,9 @@ class Network {
   void Forget(WorkerKey key);
   bool HasTroubledLink(WorkerKey key) const;
 
-  // Forgets old trouble, and decides afresh who is cut off. Of two workers that the links cannot
-  // tell apart, it blames the one whose `last_failure` is later.
-  void Judge(const std::function<Time(WorkerKey)>& last_failure);
+  // Forgets old trouble, and decides afresh who is cut off. A stuck worker is blamed for all its
+  // links. Of two workers that the links cannot tell apart, the one that failed later is blamed.
+  void Judge(const FindDoubts& doubts);
   const Verdicts& cut_off() const { return cut_off_; }
 
   // Has each worker probe the next few, and those that it has had trouble with. That finds a cut
@@ -59,8 +68,8 @@ class Network {
     bool operator==(const ProbeList&) const = default;
   };
 
-  std::vector<WorkerKey> FindSuspects(Evidence least,
-                                      const std::function<Time(WorkerKey)>& last_failure) const;
+  std::vector<WorkerKey> FindSuspects(Evidence least, const FindDoubts& doubts) const;
+  std::set<WorkerKey> TroubledSources(Evidence least) const;
   Verdict Explain(WorkerKey suspect, Evidence least) const;
 
   Cluster& cluster_;

@@ -52,7 +52,7 @@ struct Worker {
   std::string machine;  // Its host's name and address, which a restart leaves the same.
   LinkId link = 0;      // 0 from a restart of the master until the worker attaches again.
   Time last_contact;
-  proto::WorkerHeartbeat figures;  // Its last, with only the disk and the memory.
+  proto::WorkerHeartbeat figures;  // Its last, without the lists.
 
   std::map<uint32_t, Slot> slots;  // The taken ones, by their number.
   bool draining = false;
@@ -60,6 +60,7 @@ struct Worker {
   Rest rest = Rest::kNone;
 
   bool IsUsable() const { return link != 0 && !draining && rest == Rest::kNone; }
+  Duration WithoutOrders() const { return std::chrono::milliseconds(figures.master_silent_ms()); }
   bool IsReserved() const;  // For an attempt that runs alone.
   bool HasFreeSlot() const { return slots.size() < hello.slots() && !IsReserved(); }
   uint32_t FirstFreeSlot() const;

@@ -1,5 +1,5 @@
-// One thing is wrong, for good, and nothing else: a machine, the network for a while, or a job that
-// kills its workers. The same cluster and jobs are run without it too, for comparison.
+// One thing is wrong, for good, and nothing else: a machine or several, the network for a while, or
+// a job that kills its workers. The same cluster and jobs are run without it too, for comparison.
 #include "master/limits.h"
 #include "tests/master/simulator/fake_cluster.h"
 #include "tests/master/simulator/scenarios.h"
@@ -59,12 +59,37 @@ void TryBadMachine(Trial& trial, Time without) {
   trial.cluster.world.coverage.machines_named += named.size();
 }
 
+// Machines that are alike break alike, and they may be most of the cluster.
+void TrySeveralBadMachines(Trial& trial, Time without) {
+  Timeline& dice = trial.cluster.world.timeline;
+  constexpr std::array kAilments = {Ailment::kBlind, Ailment::kHung, Ailment::kWritesLocally,
+                                    Ailment::kFreezes, Ailment::kUnreachable};
+  const Ailment ailment = kAilments[dice.Below(kAilments.size())];
+  const Duration onset = dice.Chance(50) ? 0s : dice.Within(2s);
+  std::set<std::string> addresses;
+  for (uint64_t count = 2 + dice.Below(3); count > 0; --count) {
+    const uint32_t slots = 1 + dice.Below(3);
+    FakeWorker& bad = trial.cluster.AddWorker(slots, dice.Within(100ms));
+    dice.After(onset, [&bad, ailment] { bad.Afflict(ailment, 1h); });
+    addresses.insert(bad.address());
+  }
+  const Duration delay = trial.Run() - without;
+  // These show only to a task that meets them, so a job may find the machines one at a time.
+  const bool is_hidden = ailment == Ailment::kHung || ailment == Ailment::kWritesLocally;
+  Require(delay <= kFewSeconds * (is_hidden ? std::ssize(addresses) : 1),
+          "several bad machines delay a job by a few seconds at most");
+  Require(std::ranges::includes(addresses, trial.cluster.master.named_addresses()),
+          "no healthy machine is named, though most are bad");
+}
+
 void TryOutage(Trial& trial, Time without) {
   World& world = trial.cluster.world;
   const Duration span = world.timeline.Within(5s);
   world.timeline.After(world.timeline.Within(2s),
                        [&] { world.outage_ends = world.timeline.now() + span; });
   Require(trial.Run() - without <= span + kFewSeconds, "a job goes on soon after an outage");
+  Require(trial.healthy_workers < 3 || trial.cluster.master.named_addresses().empty(),
+          "no machine is named for a short outage, where there are enough to tell");
 }
 
 void TryKiller(Trial& trial) {
@@ -88,7 +113,8 @@ void RunOneFault(uint64_t seed, bool traced, Coverage& coverage) {
   const uint64_t fault = trial.cluster.world.timeline.Below(10);
   if (fault == 0) return TryKiller(trial);
   const Time without = Trial(seed, /*traced=*/false, coverage).Run();
-  fault == 1 ? TryOutage(trial, without) : TryBadMachine(trial, without);
+  if (fault == 1) return TryOutage(trial, without);
+  fault <= 3 ? TrySeveralBadMachines(trial, without) : TryBadMachine(trial, without);
 }
 
 }  // namespace millrace::simulator
