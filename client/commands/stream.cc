@@ -47,6 +47,10 @@ struct OwnOptions {
         "Give each mapper the header and then whole records, line breaks in quotes and all");
     flags.AddText("--separator", "CHARACTER", separator, "Between the cells of --csv")
         .Default("as each file shows");
+    flags
+        .AddText("--quotes", "true|false", quotes,
+                 "Whether double quotes may enclose a cell of --csv")
+        .Default("true");
     flags.AddNumber("--max-attempts", max_attempts, 1, hadoop::kMostAttempts,
                     "Tries for each task");
     flags.Add(
@@ -63,8 +67,9 @@ struct OwnOptions {
       if (help) PrintResult(hadoop::OptionsHelp());
       return *status == kExitSucceeded ? kExitSucceeded : kExitBadOption;
     }
-    if (!separator.empty() && !csv) {
-      return RefuseOption(absl::InvalidArgumentError("--separator is only for --csv"));
+    if ((!separator.empty() || !quotes.empty()) && !csv) {
+      return RefuseOption(
+          absl::InvalidArgumentError("--separator and --quotes are only for --csv"));
     }
     if (given.settings().max_bad_records() != 0 && !csv) {
       PrintNote("warning: without --csv every line goes to the mapper, so no record is bad");
@@ -104,6 +109,7 @@ struct OwnOptions {
   std::string encoding;
   bool csv = false;
   std::string separator;
+  std::string quotes;
   uint32_t max_attempts = 0;
   std::optional<std::chrono::milliseconds> task_timeout;
 };
@@ -120,6 +126,7 @@ int StreamCommand(const Arguments& arguments) {
   if (!job.ok()) return RefuseOption(job.status());
   if (const absl::Status shipped = hadoop::Ship(*job); !shipped.ok()) return RefuseOption(shipped);
   if (own.csv) job->AddArgument("csv", own.separator);
+  if (!own.quotes.empty()) job->AddArgument("quotes", own.quotes);
   own.ApplyTo(job->request.submission);
 
   for (const std::string& warning : job->warnings) PrintNote("warning: " + Printable(warning));

@@ -142,3 +142,11 @@ def test_stream_gives_each_mapper_the_header_and_whole_records(cluster):
     words = ["-files", "m.py", "-mapper", "python3 m.py", "-numReduceTasks", 0, "--split-size", 200]
     job = cluster("stream", *words, "--csv", "-input", source, "-output", "-")
     assert sorted(job.stdout.splitlines()) == sorted(f"{n} 'id;note\\n{n};x'\t" for n in range(50))
+
+
+def test_stream_takes_the_advice_of_its_error_about_quotes(cluster):
+    source = cluster.write("a.csv", 'id,size\n1,"5\n2,7\n')
+    words = ["-mapper", "cat", "-numReduceTasks", 0, "--csv", "-input", source, "-output", "-"]
+    assert "--quotes false" in cluster("stream", *words, status=1).stderr
+    job = cluster("stream", *words, "--quotes", "false")
+    assert job.stdout.split() == ["id,size", '1,"5', "2,7"]

@@ -126,7 +126,10 @@ void Config::ReadCsv() {
                      "-inputformat, a record delimiter or keys");
   }
   input.as_hadoop = false;
-  csv = {.separator = properties.Text(argument), .ragged = true, .header = true};
+  csv = {.separator = properties.Text(argument),
+         .quotes = properties.Flag(std::string(kArgumentPrefix) + "quotes", true),
+         .ragged = true,
+         .header = true};
 }
 
 // Hadoop cuts a combiner's lines as a reducer's, which shortens keys of several fields while the
