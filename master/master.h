@@ -21,10 +21,6 @@ namespace millrace {
 // The time of day, but it never jumps when the machine's clock is set.
 Time Now();
 
-inline bool IsOver(const proto::JobStatus& job) {
-  return job.state() >= proto::JOB_STATE_SUCCEEDED;
-}
-
 struct MasterOptions {
   Path state_dir;
   Path scratch_dir;  // Empty if there is none.

@@ -10,6 +10,7 @@
 #include "common/limits.h"
 #include "common/rpc/rpc.h"
 #include "proto/control.grpc.pb.h"
+#include "proto/job_state.h"
 
 namespace millrace {
 namespace {

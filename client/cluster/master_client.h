@@ -68,8 +68,4 @@ class MasterClient {
   std::unique_ptr<Connection> connection_;
 };
 
-inline bool HasEnded(const proto::JobStatus& job) {
-  return job.state() != proto::JOB_STATE_QUEUED && job.state() != proto::JOB_STATE_RUNNING;
-}
-
 }  // namespace millrace

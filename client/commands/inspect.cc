@@ -9,6 +9,7 @@
 #include "client/report/json.h"
 #include "client/report/table.h"
 #include "common/text/units.h"
+#include "proto/job_state.h"
 
 namespace millrace {
 namespace {

@@ -8,6 +8,7 @@
 #include "client/cluster/master_client.h"
 #include "client/report/console.h"
 #include "common/text/text.h"
+#include "proto/job_state.h"
 
 namespace millrace {
 namespace {

@@ -1,5 +1,7 @@
 #include "master/rpc/attempt_views.h"
 
+#include "proto/job_state.h"
+
 namespace millrace {
 namespace {
 
@@ -110,7 +112,7 @@ absl::Status SendLogs(Master& master, const proto::JobRef& ref,
   LogFollower follower(master, ref, send);
   for (std::chrono::milliseconds patience{0}; is_heard(); patience = kFollowPeriod) {
     ASSIGN_OR_RETURN(const proto::JobStatus job, master.Status(ref.id(), patience));
-    const bool is_last = !ref.follow() || IsOver(job);
+    const bool is_last = !ref.follow() || HasEnded(job);
     RETURN_IF_ERROR(follower.SendNews(is_last));
     if (is_last) break;
   }

@@ -4,6 +4,7 @@
 #include "master/rpc/attempt_views.h"
 #include "master/rpc/services.h"
 #include "proto/control.grpc.pb.h"
+#include "proto/job_state.h"
 
 namespace millrace {
 namespace {
@@ -94,7 +95,7 @@ class ControlService final : public proto::Control::Service {
     return Serve(context, [&] {
       ASSIGN_OR_RETURN(proto::JobStatus shown, master_.Status(ref->id()));
       RETURN_IF_ERROR(Send(*writer, shown));
-      while (!IsOver(shown)) {
+      while (!HasEnded(shown)) {
         ASSIGN_OR_RETURN(const proto::JobStatus job, master_.Status(ref->id(), kWatchPeriod));
         if (IsNews(job, shown)) RETURN_IF_ERROR(Send(*writer, shown = job));
       }
@@ -106,7 +107,7 @@ class ControlService final : public proto::Control::Service {
                       proto::JobStatus* job) override {
     return Serve(context, [&] {
       master_.Cancel(ref->id());
-      while (!IsOver(*job) && !context->IsCancelled()) {
+      while (!HasEnded(*job) && !context->IsCancelled()) {
         ASSIGN_OR_RETURN(*job, master_.Status(ref->id(), kWatchPeriod));
       }
       return absl::OkStatus();

@@ -1,6 +1,7 @@
 #include "master/web/metrics.h"
 
 #include "common/version.h"
+#include "proto/job_state.h"
 
 namespace millrace {
 namespace {
@@ -60,7 +61,7 @@ void SampleLiveJobs(Master& master, Samples& samples) {
   double queued = 0, running = 0, maps = 0, reduces = 0;
   for (const std::string& id : master.LiveJobIds()) {
     const absl::StatusOr<proto::JobStatus> job = master.Status(id);
-    if (!job.ok() || job->state() > proto::JOB_STATE_RUNNING) continue;
+    if (!job.ok() || HasEnded(*job)) continue;
     ++(job->state() == proto::JOB_STATE_QUEUED ? queued : running);
     maps += job->maps().total() - job->maps().done();
     reduces += job->reduces().total() - job->reduces().done();
