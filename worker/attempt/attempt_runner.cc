@@ -1,11 +1,11 @@
 #include "worker/attempt/attempt_runner.h"
 
-#include <condition_variable>
 #include <set>
 
 #include "common/system/crash_point.h"
 #include "common/text/task_name.h"
 #include "worker/attempt/judge.h"
+#include "worker/pause.h"
 
 namespace millrace {
 namespace {
@@ -191,9 +191,8 @@ absl::Status AttemptRunner::Hold(const std::stop_token& stop) const {
     notice += path.native() + '\0';
   }
   if (!WriteAll(STDOUT_FILENO, notice)) return ErrnoError("write to", "standard output");
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait(lock, stop, [] { return false; });
+  while (Pause(std::chrono::hours(1), stop)) {
+  }
   return absl::OkStatus();
 }
 
