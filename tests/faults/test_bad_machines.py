@@ -1,7 +1,7 @@
 """A machine that stays attached but is half broken. Every server has an address of its own.
 
---task-timeout and --worker-timeout are far longer than a test waits, so neither can be what saves
-a job.
+--task-timeout is far longer than a test waits, and so is --worker-timeout where a worker falls
+silent, so neither can be what saves a job.
 """
 
 import time
