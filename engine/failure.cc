@@ -38,12 +38,6 @@ void FailTooLong(std::string_view what, uint64_t limit_bytes) {
         message + " MiB, a quarter of a task's memory; break it up, or raise --memory"});
 }
 
-std::string Abridge(std::string_view text, size_t bytes) {
-  if (text.size() <= bytes) return std::string(text);
-  for (int i = 0; i < 3 && (text[bytes] & 0xC0) == 0x80; ++i) --bytes;
-  return std::string(text.substr(0, bytes)) + "...";
-}
-
 bool HasFailed() { return first_failure.has_value(); }
 
 std::optional<TaskFailure> TakeFirstFailure() { return std::exchange(first_failure, std::nullopt); }

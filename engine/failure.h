@@ -28,9 +28,6 @@ struct TaskFailure {
 // For a line or record past the limit. It blames the task's memory if more would raise the limit.
 [[noreturn]] void FailTooLong(std::string_view what, uint64_t limit_bytes);
 
-// At most about `bytes` of `text`, cut between UTF-8 characters and marked if it is cut.
-std::string Abridge(std::string_view text, size_t bytes);
-
 // This thread's first failure since the last call, even one that job code caught.
 std::optional<TaskFailure> TakeFirstFailure();
 bool HasFailed();

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "common/limits.h"
+#include "common/text/utf8.h"
 #include "engine/failure.h"
 #include "engine/tasks/record_blame.h"
 #include "engine/tasks/tasks.h"

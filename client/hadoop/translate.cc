@@ -89,11 +89,7 @@ class Translator {
     RETURN_IF_ERROR(first_bad_value);
     ReadCommands();
     if (line_.Has("lazyOutput")) result_.AddArgument("lazyOutput", "true");
-    for (const auto& [name, value] : given.all()) {
-      proto::Param& param = *job().mutable_settings()->add_params();
-      param.set_name(name);
-      param.set_value(value);
-    }
+    for (const auto& [name, value] : given.all()) result_.AddParam(name, value);
     return std::move(result_);
   }
 
@@ -194,7 +190,8 @@ class Translator {
       for (const std::string& word : Split(*expanded, ' ')) {
         const size_t equals = word.find('=');
         if (equals != 0 && equals != std::string::npos) {
-          result_.AddArgument("env." + word.substr(0, equals), word.substr(equals + 1));
+          result_.AddParam(std::string(kVariablePrefix) + word.substr(0, equals),
+                           word.substr(equals + 1));
         } else {
           result_.warnings.push_back(fmt::format(
               "-cmdenv '{}': as in Hadoop, a value ends at a space and '{}' is dropped; "
@@ -246,10 +243,14 @@ class Translator {
 
 }  // namespace
 
-void Translation::AddArgument(const std::string& name, const std::string& value) {
+void Translation::AddParam(const std::string& name, const std::string& value) {
   proto::Param& param = *request.submission.mutable_settings()->add_params();
-  param.set_name(std::string(kArgumentPrefix) + name);
+  param.set_name(name);
   param.set_value(value);
+}
+
+void Translation::AddArgument(const std::string& name, const std::string& value) {
+  AddParam(std::string(kArgumentPrefix) + name, value);
 }
 
 absl::StatusOr<Translation> Translate(const CommandLine& line) { return Translator(line).Run(); }

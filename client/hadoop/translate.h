@@ -21,6 +21,7 @@ struct Shipment {
 };
 
 struct Translation {
+  void AddParam(const std::string& name, const std::string& value);
   // For what Hadoop has no property for. jobs/stream reads these under the same prefix.
   void AddArgument(const std::string& name, const std::string& value);
 

@@ -14,6 +14,9 @@ namespace millrace::hadoop {
 
 // Parameters that start with this are the arguments that Hadoop has no property for.
 inline constexpr std::string_view kArgumentPrefix = "millrace.stream.";
+// This and a name hold a variable from -cmdenv. The master shows no such value, as it may be a
+// secret.
+inline constexpr std::string_view kVariablePrefix = "millrace.stream.env.";
 // This and a property's name hold the other name, or the -option, by which the user set it.
 inline constexpr std::string_view kTypedPrefix = "millrace.stream.typed.";
 

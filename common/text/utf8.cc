@@ -62,4 +62,10 @@ bool StartsAsUtf8(std::string_view text) {
   return true;
 }
 
+std::string Abridge(std::string_view text, size_t bytes) {
+  if (text.size() <= bytes) return std::string(text);
+  for (int i = 0; i < 3 && (text[bytes] & 0xC0) == 0x80; ++i) --bytes;
+  return std::string(text.substr(0, bytes)) + "...";
+}
+
 }  // namespace millrace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace millrace {
@@ -20,5 +21,8 @@ bool IsUtf8(std::string_view text);
 
 // Also true if the last character is cut short, as it may be in the head of a file.
 bool StartsAsUtf8(std::string_view text);
+
+// At most about `bytes` of `text`, cut between UTF-8 characters and marked if it is cut.
+std::string Abridge(std::string_view text, size_t bytes);
 
 }  // namespace millrace

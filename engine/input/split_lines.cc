@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/text/utf8.h"
 #include "engine/failure.h"
 #include "engine/input/row_start.h"
 #include "engine/input/text_check.h"

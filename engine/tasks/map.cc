@@ -4,6 +4,7 @@
 
 #include "common/limits.h"
 #include "common/system/crash_point.h"
+#include "common/text/utf8.h"
 #include "engine/collect/bucket_collector.h"
 #include "engine/collect/cutoff_collector.h"
 #include "engine/collect/folding_collector.h"

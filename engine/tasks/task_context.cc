@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "common/limits.h"
+#include "common/text/utf8.h"
 #include "engine/failure.h"
 #include "proto/checks.h"
 

@@ -5,7 +5,6 @@
 
 #include "common/limits.h"
 #include "common/text/utf8.h"
-#include "engine/failure.h"
 #include "sdk/rows/dialect.h"
 #include "sdk/rows/header_line.h"
 #include "sdk/rows/spec.h"

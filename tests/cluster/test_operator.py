@@ -31,6 +31,12 @@ def test_status_tells_what_was_submitted_and_by_whom(cluster):
     assert all(part in text for part in (str(source.parent), "pattern: one", status["submitter"]))
 
 
+def test_a_long_parameter_is_shown_cut_between_characters(cluster):
+    job = cluster.submit("grep", cluster.write("in", "a\n"), "-D", "pattern=a" + "é" * 300)
+    [shown] = cluster.json("status", job.job_id)["parameters"]
+    assert shown["value"] == "a" + "é" * 255 + "..."
+
+
 def test_a_secret_among_the_parameters_is_not_shown(cluster):
     words = ["-input", cluster.write("in", "a\n"), "-output", "out", "-mapper", "cat"]
     secrets = ["-D", "db.Password=hunter1", "-D", "db=pg://ann:hunter2@db", "-cmdenv", "PW=hunter3"]

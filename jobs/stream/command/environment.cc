@@ -109,7 +109,7 @@ std::vector<std::string> CommandEnvironment(const Config& config, const mr::Task
     variables[VariableName(name)] = value.substr(0, config.max_exported_bytes);
   }
   AddTaskVariables(task, is_map, variables);
-  for (const auto& [name, value] : config.properties.Under(std::string(kArgumentPrefix) + "env.")) {
+  for (const auto& [name, value] : config.properties.Under(hadoop::kVariablePrefix)) {
     variables[name] = value;
   }
 

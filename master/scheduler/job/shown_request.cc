@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "common/text/hadoop_properties.h"
+#include "common/text/utf8.h"
+
 namespace millrace {
 namespace {
 
@@ -11,9 +14,7 @@ constexpr int kMostInputsShown = 20;
 constexpr int kMostParamsShown = 100;
 constexpr size_t kMostBytesShown = 512;
 
-std::string Shortened(const std::string& text) {
-  return text.size() <= kMostBytesShown ? text : text.substr(0, kMostBytesShown) + "...";
-}
+std::string Shortened(const std::string& text) { return Abridge(text, kMostBytesShown); }
 
 // A bare "key" is not among these, since in MapReduce it nearly always means a record's.
 bool NameSuggestsSecret(std::string name) {
@@ -30,7 +31,7 @@ bool MayBeSecret(const proto::Param& param) {
   const size_t url = param.value().find("://");
   const bool has_login =
       url != std::string::npos && param.value().find('@', url) != std::string::npos;
-  return has_login || param.name().starts_with("millrace.stream.env.") ||
+  return has_login || param.name().starts_with(hadoop::kVariablePrefix) ||
          NameSuggestsSecret(param.name());
 }
 
