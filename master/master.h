@@ -48,6 +48,9 @@ class Master {
   // Waits up to `patience` for the job to end. An end is told only once it is stored.
   absl::StatusOr<proto::JobStatus> Status(const std::string& job_id,
                                           std::chrono::milliseconds patience = {});
+  // The same, but it leaves out the usage, and so never waits for the store while the job is live.
+  absl::StatusOr<proto::JobStatus> StatusWithoutUsage(const std::string& job_id,
+                                                      std::chrono::milliseconds patience = {});
   // The id of the one job that is, starts with or ends with `typed`.
   absl::StatusOr<std::string> CompleteId(const std::string& typed) const;
   void Cancel(const std::string& job_id);
@@ -80,8 +83,6 @@ class Master {
          std::unique_ptr<BlobStore> blobs, const SavedState& saved);
 
   absl::StatusOr<std::string> FindOrAdmit(const proto::Submission& submission);
-  absl::StatusOr<proto::JobStatus> StatusWithoutUsage(const std::string& job_id,
-                                                      std::chrono::milliseconds patience);
   void WakeIfNeeded();
   [[noreturn]] void Run();
   [[noreturn]] void SweepScratch();

@@ -83,7 +83,7 @@ class LogFollower {
 
 absl::Status SendAttempts(Master& master, const proto::JobRef& ref,
                           const Sender<proto::AttemptStatus>& send) {
-  RETURN_IF_ERROR(master.Status(ref.id()).status());
+  RETURN_IF_ERROR(master.StatusWithoutUsage(ref.id()).status());
   int64_t cursor = 0;
   const AttemptQuery query = {.job_id = ref.id(), .only_running = ref.only_running()};
   return ForEachAttempt(master, query, cursor, [&](const LoggedAttempt& logged) {
@@ -111,7 +111,7 @@ absl::Status SendLogs(Master& master, const proto::JobRef& ref,
                       const std::function<bool()>& is_heard) {
   LogFollower follower(master, ref, send);
   for (std::chrono::milliseconds patience{0}; is_heard(); patience = kFollowPeriod) {
-    ASSIGN_OR_RETURN(const proto::JobStatus job, master.Status(ref.id(), patience));
+    ASSIGN_OR_RETURN(const proto::JobStatus job, master.StatusWithoutUsage(ref.id(), patience));
     const bool is_last = !ref.follow() || HasEnded(job);
     RETURN_IF_ERROR(follower.SendNews(is_last));
     if (is_last) break;

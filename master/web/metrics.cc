@@ -60,7 +60,7 @@ void SampleTotals(const Totals& totals, Samples& samples) {
 void SampleLiveJobs(Master& master, Samples& samples) {
   double queued = 0, running = 0, maps = 0, reduces = 0;
   for (const std::string& id : master.LiveJobIds()) {
-    const absl::StatusOr<proto::JobStatus> job = master.Status(id);
+    const absl::StatusOr<proto::JobStatus> job = master.StatusWithoutUsage(id);
     if (!job.ok() || HasEnded(*job)) continue;
     ++(job->state() == proto::JOB_STATE_QUEUED ? queued : running);
     maps += job->maps().total() - job->maps().done();
