@@ -10,6 +10,7 @@
 #include <iterator>
 
 #include "common/limits.h"
+#include "common/system/fd.h"
 #include "engine/run_task.h"
 #include "proto/checks.h"
 #include "proto/splits.h"
@@ -89,7 +90,7 @@ class SequentialRun {
     file.set_path(path);
     file.set_length(text.size());
     file.set_file_bytes(text.size());
-    file.set_modified_ns(written.st_mtim.tv_sec * 1'000'000'000 + written.st_mtim.tv_nsec);
+    file.set_modified_ns(millrace::ModifiedNs(written));
     input_.set_input_bytes(input_.input_bytes() + text.size());
     input_.set_input_files(input_.input_files() + 1);
     return file;

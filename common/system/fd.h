@@ -48,6 +48,12 @@ class UniqueFd {
 // change.
 [[nodiscard]] bool StatFresh(int folder, const char* path, int flags, struct stat& info);
 
+// The time of last change as an input is pinned with it: in nanoseconds since 1970.
+inline int64_t ModifiedNs(const struct stat& info) {
+  // Unsigned, so that a date past 2262 wraps. It is only ever compared for equality.
+  return static_cast<int64_t>(info.st_mtim.tv_sec * 1'000'000'000ULL + info.st_mtim.tv_nsec);
+}
+
 // Makes the next use of `path` find what it names now. NFS remembers for up to a minute what each
 // name in a folder stood for, or that it was absent, unless it learns that the folder has changed.
 // So this asks the server about each folder on the way.

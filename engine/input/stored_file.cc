@@ -49,7 +49,7 @@ bool StoredFile::IsAsPinned() const {
   struct stat now{};
   if (!StatFresh(fd_.get(), "", AT_EMPTY_PATH, now)) FailFileAccess("examine", pinned_.path());
   return static_cast<uint64_t>(now.st_size) == pinned_.file_bytes() &&
-         now.st_mtim.tv_sec * 1'000'000'000 + now.st_mtim.tv_nsec == pinned_.modified_ns();
+         ModifiedNs(now) == pinned_.modified_ns();
 }
 
 void StoredFile::FailChanged() const {

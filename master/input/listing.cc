@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "common/system/fd.h"
 #include "master/folders.h"
 #include "master/input/glob.h"
 
@@ -149,7 +150,7 @@ class Lister {
     file.set_input(input_);
     file.set_length(info.st_size);
     file.set_file_bytes(info.st_size);
-    file.set_modified_ns(info.st_mtim.tv_sec * 1'000'000'000ULL + info.st_mtim.tv_nsec);
+    file.set_modified_ns(ModifiedNs(info));
     listing_.input.set_input_bytes(listing_.input.input_bytes() + info.st_size);
     return absl::OkStatus();
   }
