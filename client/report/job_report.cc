@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "client/cluster/master_client.h"
 #include "client/report/console.h"
 #include "common/text/text.h"
 #include "proto/job_state.h"
