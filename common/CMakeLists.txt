@@ -1,6 +1,7 @@
 # What job executables link too: nothing but the standard library and the codecs.
 add_library(common_base STATIC
-  coder.cc system/crash_point.cc system/fd.cc system/spawn.cc text/hadoop_properties.cc text/utf8.cc)
+  coder.cc exact_sum.cc system/crash_point.cc system/fd.cc system/spawn.cc
+  text/hadoop_properties.cc text/utf8.cc)
 millrace_find_archives(codec_archives z bz2 zstd)
 target_link_libraries(common_base PRIVATE ${codec_archives})
 

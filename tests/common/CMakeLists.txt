@@ -1,1 +1,2 @@
-millrace_add_test(common_test SOURCES files_test.cc parsing_test.cc spawn_test.cc text_test.cc LIBRARIES common)
+millrace_add_test(common_test
+  SOURCES exact_sum_test.cc files_test.cc parsing_test.cc spawn_test.cc text_test.cc LIBRARIES common)
