@@ -21,6 +21,10 @@ if(MILLRACE_PROGRAMS)
   get_property(builtin_jobs GLOBAL PROPERTY MILLRACE_BUILTIN_JOBS)
   add_custom_target(programs)
   add_dependencies(programs mrctl mr-master mr-worker ${builtin_jobs})
+  if(MILLRACE_TESTS)
+    # The manual has its reader run these, so a plain build makes them.
+    add_dependencies(programs example_components example_pagerank example_sessions example_tfidf)
+  endif()
   include(cmake/Package.cmake)
   if(MILLRACE_SANITIZE AND NOT MILLRACE_SANITIZE MATCHES "fuzzer")
     # Optimising these once they are instrumented takes longer than all their tests.

@@ -28,6 +28,9 @@ inline constexpr uint64_t kMaxSettingsBytes = 4 * kMiB;
 inline constexpr uint64_t kMaxTaskBytes = kMaxMessageBytes - 2 * kMaxSettingsBytes;
 inline constexpr uint32_t kMaxSplits = 1'000'000;
 inline constexpr uint32_t kMaxReducers = 10'000;
+inline constexpr uint32_t kMaxRounds = 10'000;
+inline constexpr size_t kMaxRoundNameBytes = 64;
+inline constexpr size_t kMaxTotals = 100;
 
 // For an attempt, and for a job as a whole.
 inline constexpr size_t kMaxCounters = 1'000;

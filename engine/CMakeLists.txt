@@ -1,5 +1,5 @@
 add_library(engine STATIC
-  compression.cc executable.cc failure.cc pages.cc run_task.cc
+  compression.cc executable.cc failure.cc pages.cc run_task.cc totals.cc ${PROJECT_SOURCE_DIR}/proto/rounds.cc
   collect/bucket_collector.cc collect/collector.cc collect/cutoff_collector.cc
   collect/folding_collector.cc collect/sorting_collector.cc
   input/byte_scan.cc input/decompressed.cc input/input_file.cc input/line_chunks.cc
@@ -9,8 +9,9 @@ add_library(engine STATIC
   sort/buckets.cc sort/checksum.cc sort/entry_sort.cc sort/groups.cc sort/merge.cc
   sort/partitioner.cc sort/reduction.cc sort/run_reader.cc sort/run_readers.cc
   sort/run_writer.cc sort/sort_buffer.cc
-  tasks/describe.cc tasks/map.cc tasks/map_digest.cc tasks/plan.cc tasks/record_blame.cc
-  tasks/reduce.cc tasks/sample.cc tasks/survey.cc tasks/task_context.cc)
+  tasks/check_job.cc tasks/describe.cc tasks/emit.cc tasks/map.cc tasks/map_digest.cc
+  tasks/plan.cc tasks/plan_graph.cc tasks/record_blame.cc tasks/reduce.cc tasks/round_reader.cc
+  tasks/sample.cc tasks/saved_runs.cc tasks/survey.cc tasks/task_context.cc)
 target_include_directories(engine PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(engine PRIVATE common_base proto_task_lite Threads::Threads)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

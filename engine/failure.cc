@@ -35,7 +35,7 @@ void FailTooLong(std::string_view what, uint64_t limit_bytes) {
       std::string(what) + " is longer than the limit of " + std::to_string(limit_bytes / kMiB);
   if (limit_bytes >= kMaxRecordBytes) FailJob(message + " MiB; break it up");
   Fail({TaskFailure::Blame::kMemory,
-        message + " MiB, a quarter of a task's memory; break it up, or raise --memory"});
+        message + " MiB that a task's memory sets; break it up, or raise --memory"});
 }
 
 bool HasFailed() { return first_failure.has_value(); }

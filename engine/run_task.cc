@@ -8,6 +8,7 @@
 #include "common/text/utf8.h"
 #include "engine/failure.h"
 #include "engine/tasks/record_blame.h"
+#include "engine/tasks/saved_runs.h"
 #include "engine/tasks/tasks.h"
 
 namespace millrace {
@@ -15,6 +16,7 @@ namespace {
 
 proto::Result Dispatch(const proto::Task& task, const mr::internal::Define& define,
                        Progress& progress) {
+  if (!task.map().restore_path().empty()) return RestoreRuns(task.map());
   TaskContext context(task, define, progress);
   if (!task.describe().skip_checks()) CheckJob(context);
   switch (task.protocol() == kTaskProtocol ? task.work_case() : proto::Task::WORK_NOT_SET) {

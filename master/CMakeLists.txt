@@ -1,13 +1,15 @@
 add_library(master_scheduler STATIC
   scheduler/job_list.cc scheduler/scheduler.cc scheduler/splits.cc scheduler/tally.cc
   scheduler/turns.cc scheduler/worker_events.cc
-  scheduler/job/attempts.cc scheduler/job/backups.cc scheduler/job/failures.cc scheduler/job/job.cc
-  scheduler/job/job_workers.cc scheduler/job/life_cycle.cc scheduler/job/recovery.cc
-  scheduler/job/retries.cc scheduler/job/shown_request.cc scheduler/job/stage.cc
-  scheduler/job/starting.cc scheduler/job/tasks.cc
-  scheduler/shuffle/homes.cc scheduler/shuffle/shuffle.cc
+  scheduler/job/attempts.cc scheduler/job/backups.cc scheduler/job/failures.cc
+  scheduler/job/graph.cc scheduler/job/job.cc scheduler/job/job_workers.cc
+  scheduler/job/life_cycle.cc scheduler/job/recovery.cc scheduler/job/retries.cc
+  scheduler/job/round_status.cc scheduler/job/saving.cc scheduler/job/shown_request.cc
+  scheduler/job/stage.cc scheduler/job/starting.cc scheduler/job/task_orders.cc
+  scheduler/job/tasks.cc
+  scheduler/shuffle/homes.cc scheduler/shuffle/shuffle.cc scheduler/shuffle/shuffles.cc
   scheduler/workers/health.cc scheduler/workers/network.cc scheduler/workers/roster.cc
-  ${PROJECT_SOURCE_DIR}/proto/splits.cc)
+  ${PROJECT_SOURCE_DIR}/proto/rounds.cc ${PROJECT_SOURCE_DIR}/proto/splits.cc)
 target_link_libraries(master_scheduler PUBLIC common proto_orders)
 
 add_library(master_files STATIC

@@ -43,6 +43,12 @@ void LogAttempt(const AttemptRecord& attempt) {
              attempt.id, attempt.worker_id, NameOf(attempt.outcome), attempt.why);
 }
 
+// What stays goes with the claim, at the job's end.
+void RemoveSavedRuns(const std::string& folder, const std::shared_ptr<std::mutex>& claim_mutex) {
+  const std::lock_guard claim(*claim_mutex);
+  RemoveTree(folder).IgnoreError();
+}
+
 }  // namespace
 
 Time Now() {
@@ -302,10 +308,16 @@ void Master::Act(Effects& effects) {
       order.message ? outbox->second->Push(std::move(order.message)) : outbox->second->Close();
     }
     for (CommitStep& step : effects.commit_steps) {
-      AdmittedJob& job = live_jobs_.at(step.job_id).admitted;
+      auto& [job, last_status, claim_mutex] = live_jobs_.at(step.job_id);
       UniqueFd claim_lock;
       if (step.kind == CommitStep::Kind::kRelease) claim_lock = std::move(job.claim_lock);
-      std::thread(&Master::DoCommitStep, this, std::move(step), job.spec, std::move(claim_lock))
+      std::thread(&Master::DoCommitStep, this, std::move(step), job.spec, claim_mutex,
+                  std::move(claim_lock))
+          .detach();
+    }
+    for (Removal& removal : effects.removals) {
+      std::thread(RemoveSavedRuns, std::move(removal.folder),
+                  live_jobs_.at(removal.job_id).claim_mutex)
           .detach();
     }
   }
@@ -332,7 +344,8 @@ void Master::NoteEnd(const proto::JobStatus& verdict) {
 }
 
 void Master::DoCommitStep(const CommitStep& step, const std::shared_ptr<const JobSpec>& job,
-                          UniqueFd claim_lock) {
+                          const std::shared_ptr<std::mutex>& claim_mutex, UniqueFd claim_lock) {
+  const std::lock_guard claim(*claim_mutex);
   absl::Status status = step.kind == CommitStep::Kind::kGather ? GatherOutput(*job, step.parts)
                         : step.kind == CommitStep::Kind::kPublish
                             ? PublishOutput(*job, step.parts, step.is_resumed)

@@ -77,6 +77,8 @@ class Master {
   struct LiveJob {
     AdmittedJob admitted;
     proto::JobStatus last_status;  // Stands in from the job's end until that is stored.
+    // Held by whatever changes the job's claim, so that two removals never meet there.
+    std::shared_ptr<std::mutex> claim_mutex = std::make_shared<std::mutex>();
   };
 
   Master(const MasterOptions& options, std::unique_ptr<JobStore> store,
@@ -90,7 +92,7 @@ class Master {
   void Act(Effects& effects);
   void NoteEnd(const proto::JobStatus& verdict);
   void DoCommitStep(const CommitStep& step, const std::shared_ptr<const JobSpec>& job,
-                    UniqueFd claim_lock);
+                    const std::shared_ptr<std::mutex>& claim_mutex, UniqueFd claim_lock);
 
   const MasterOptions options_;
   const Claimant claimant_;

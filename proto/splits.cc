@@ -1,6 +1,7 @@
 #include "proto/splits.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "common/limits.h"
@@ -71,6 +72,10 @@ uint64_t PartStart(uint64_t total, uint64_t part, uint64_t parts) {
   return static_cast<uint64_t>(static_cast<__uint128_t>(total) * part / parts);
 }
 
+bool IsRead(const proto::Piece& file, const proto::Plan& plan) {
+  return plan.inputs().empty() || std::ranges::count(plan.inputs(), file.input()) != 0;
+}
+
 bool IsReadWhole(const proto::Piece& file, const proto::Plan& plan) {
   return std::ranges::any_of(plan.whole_file_suffixes(),
                              [&](const auto& suffix) { return HasSuffix(file.path(), suffix); });
@@ -85,6 +90,7 @@ std::optional<SplitFailure> SplitByRules(const Input& input, const proto::Plan& 
                                          Packer& packer) {
   if (plan.split_bytes() == 0) return MalformedPlan("its split size is 0");
   for (uint32_t file = 0; std::cmp_less(file, input.files_size()); ++file) {
+    if (!IsRead(input.files(file), plan)) continue;
     const uint64_t size = input.files(file).file_bytes();
     if (size <= plan.split_bytes() && !plan.one_file_per_split()) {
       // An archive of no bytes is a truncated one, which is for the job to say.
@@ -108,6 +114,7 @@ std::optional<SplitFailure> SplitAtStarts(const Input& input, const proto::Plan&
                                           Packer& packer) {
   if (plan.starts_size() != input.files_size()) return MalformedPlan("it cuts other files");
   for (uint32_t file = 0; std::cmp_less(file, input.files_size()); ++file) {
+    if (!IsRead(input.files(file), plan)) continue;
     const auto& offsets = plan.starts(file).offsets();
     if (!packer.HasRoomFor(offsets.size())) return TooManySplits();
     for (int i = 0; i < offsets.size(); ++i) {
@@ -122,11 +129,17 @@ std::optional<SplitFailure> SplitAtStarts(const Input& input, const proto::Plan&
 // Reads stretches of the input laid end to end, in ascending order.
 class Tape {
  public:
-  explicit Tape(const Input& input) : input_(input) {}
+  Tape(const Input& input, const proto::Plan& plan) : input_(input), plan_(plan) {}
+
+  uint64_t size() const {
+    uint64_t bytes = 0;
+    for (const proto::Piece& file : input_.files()) bytes += BytesOf(file);
+    return bytes;
+  }
 
   void Copy(uint64_t from, uint64_t to, Packer& packer) {
     while (from < to) {
-      const uint64_t file_end = file_start_ + input_.files(file_).file_bytes();
+      const uint64_t file_end = file_start_ + BytesOf(input_.files(file_));
       if (from >= file_end) {
         file_start_ = file_end;
         ++file_;
@@ -139,7 +152,12 @@ class Tape {
   }
 
  private:
+  uint64_t BytesOf(const proto::Piece& file) const {
+    return IsRead(file, plan_) ? file.file_bytes() : 0;
+  }
+
   const Input& input_;
+  const proto::Plan& plan_;
   uint32_t file_ = 0;
   uint64_t file_start_ = 0;
 };
@@ -164,14 +182,14 @@ Splitting SplitForSamples(const Input& input, const proto::Plan& plan) {
                 MalformedPlan("it samples with more than " + std::to_string(kMaxSampleTasks) +
                               " tasks or " + std::to_string(kMaxSamplePieces) + " pieces")};
   }
-  const uint64_t total = input.input_bytes();
+  Tape tape(input, plan);
+  const uint64_t total = tape.size();
   const bool all =
       plan.sample_pieces() > 0 && total / plan.sample_pieces() < plan.sample_piece_bytes();
   const uint64_t tasks = plan.sample_tasks();
   const uint64_t stretches = all ? tasks : plan.sample_pieces();
 
   Packer packer(input);
-  Tape tape(input);
   for (uint64_t i = 0; i < stretches; ++i) {
     const uint64_t from = PartStart(total, i, stretches);
     const uint64_t to = all ? PartStart(total, i + 1, stretches) : from + plan.sample_piece_bytes();
@@ -181,6 +199,23 @@ Splitting SplitForSamples(const Input& input, const proto::Plan& plan) {
   std::vector<Split> splits = packer.Finish();
   if (splits.empty()) splits.emplace_back();
   return {std::move(splits)};
+}
+
+proto::PlanWork MakePlanWork(const Input& input) {
+  proto::PlanWork work;
+  work.set_input_bytes(input.input_bytes());
+  work.set_input_files(input.input_files());
+  work.set_takes_graph(true);
+  std::map<std::string_view, uint64_t> named;
+  for (const proto::Piece& file : input.files()) {
+    if (!file.input().empty()) named[file.input()] += file.file_bytes();
+  }
+  for (const auto& [name, bytes] : named) {
+    proto::PlanWork::NamedInput& size = *work.add_named_inputs();
+    size.set_name(std::string(name));
+    size.set_size_bytes(bytes);
+  }
+  return work;
 }
 
 void AddPieces(const Input& input, const Split& split,

@@ -46,6 +46,9 @@ Splitting SplitForMaps(const Input& input, const proto::Plan& plan);
 // One split for each sample task: none if the plan does not sample, else at least one.
 Splitting SplitForSamples(const Input& input, const proto::Plan& plan);
 
+// What a plan task is told of the input, but for the files.
+proto::PlanWork MakePlanWork(const Input& input);
+
 void AddPieces(const Input& input, const Split& split,
                google::protobuf::RepeatedPtrField<proto::Piece>& pieces);
 

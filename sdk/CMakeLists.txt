@@ -1,4 +1,4 @@
-add_library(sdk STATIC codec.cc output.cc row_format.cc settings.cc testing.cc
+add_library(sdk STATIC codec.cc graph.cc output.cc row_format.cc settings.cc testing.cc totals.cc
   ${PROJECT_SOURCE_DIR}/proto/splits.cc)
 add_library(Millrace::sdk ALIAS sdk)
 target_include_directories(sdk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

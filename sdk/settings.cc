@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "common/exact_sum.h"
 #include "common/limits.h"
 #include "common/text/utf8.h"
+#include "mr/internal/graph.h"
 
 namespace mr {
 
@@ -123,6 +125,21 @@ Counter JobSettings::AddCounter(std::string_view name) {
   return Counter(&definition_.counters[std::string(name)]);
 }
 
+internal::TotalState& JobSettings::TotalNamed(std::string_view name, bool is_whole) {
+  using namespace millrace;
+  const auto [found, is_new] = definition_.totals.try_emplace(std::string(name));
+  if (is_new) found->second = {is_whole, std::make_shared<ExactSum>()};
+  if (found->second.is_whole != is_whole) {
+    Refuse("the total " + found->first + " is both an int64_t and a double; give each a name");
+  }
+  if (name.empty() || name.size() > kMaxCounterNameBytes ||
+      definition_.totals.size() > kMaxTotals) {
+    Refuse("a job may have " + std::to_string(kMaxTotals) + " totals, with names of 1 to " +
+           std::to_string(kMaxCounterNameBytes) + " bytes");
+  }
+  return found->second;
+}
+
 Check JobSettings::AddCheck(std::string_view name, CheckRule rule) {
   return Check(definition_.checks.emplace(name, internal::CheckState{rule}).first->second);
 }
@@ -132,12 +149,23 @@ Agreement JobSettings::AddAgreement(std::string_view subject, std::string_view r
   return Agreement(definition_.agreements.emplace(subject, state).first->second);
 }
 
+internal::Round& JobSettings::RoundToChange() {
+  if (round_.number < definition_.loops.tested_rounds) {
+    Refuse("the round " + round_.name +
+           " is changed after a test of RepeatUntil, by when it has been made; say how it is "
+           "combined, ordered and partitioned where it is declared, or add a round with Then");
+  }
+  return round_;
+}
+
+void JobSettings::Name(std::string_view name) { internal::NameRound(definition_, round_, name); }
+
 void JobSettings::Reducers(int count) {
   if (count < 0 || count > static_cast<int>(millrace::kMaxReducers)) {
     return Refuse(std::to_string(count) + " reducers: want 0 to " +
                   std::to_string(millrace::kMaxReducers));
   }
-  definition_.reducers = count;
+  RoundToChange().reducers = count;
 }
 
 void JobSettings::LeaveMemory(double share) {
@@ -151,7 +179,7 @@ void JobSettings::LeaveMemory(double share) {
 void JobSettings::KeepFirst(int64_t count) {
   if (count < 1)
     return Refuse("cannot keep the first " + std::to_string(count) + ": want 1 or more");
-  definition_.keep_first = count;
+  RoundToChange().keep_first = count;
 }
 
 }  // namespace mr

@@ -5,14 +5,17 @@
 #include <sys/stat.h>
 
 #include <cstdlib>
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
 
+#include "common/exact_sum.h"
 #include "common/limits.h"
 #include "common/system/fd.h"
 #include "engine/run_task.h"
 #include "proto/checks.h"
+#include "proto/rounds.h"
 #include "proto/splits.h"
 
 namespace mr {
@@ -56,28 +59,31 @@ class SequentialRun {
   }
 
   testing::Result RunAll() {
-    const proto::Plan plan = Plan();
-    const std::vector<millrace::Split> splits = SplitsOf(millrace::SplitForMaps(input_, plan));
-    *base_.mutable_surveys() = plan.surveys();
-    base_.set_reducers(plan.reducers());
-    base_.set_maps(static_cast<uint32_t>(splits.size()));
-    if (plan.sample_tasks() != 0) Cut(plan);
-
-    std::vector<proto::ReduceWork> reduces(plan.reducers());
-    for (uint32_t map = 0; map < splits.size(); ++map) Map(map, splits[map], reduces);
-    if (const auto failure = checks_.FirstFailure()) throw JobFailed{*failure};
-    for (uint32_t partition = 0; partition < reduces.size(); ++partition) {
-      proto::Task task = base_;
-      *task.mutable_reduce() = reduces[partition];
-      RunCounted(task, partition);
+    for (uint32_t number = 0; number == 0 || !rounds_[number - 1].spec.is_output(); ++number) {
+      base_.set_round(number);
+      if (number == rounds_.size()) Plan();
+      RunRound(rounds_[number]);
     }
     if (named_files_) {
       for (const std::string& name : empty_parts_) result_.parts.erase(name);
+    }
+    for (const proto::Total& total : rounds_.back().totals) {
+      millrace::ExactSum sum;
+      sum.AddSerialized(total.sum());
+      result_.totals[total.name()] = sum.ToDouble();
     }
     return result_;
   }
 
  private:
+  struct Round {
+    proto::Round spec;
+    millrace::RoundSize size;
+    uint32_t tasks = 0;  // That have run.
+    std::vector<proto::ReduceWork> partitions;
+    millrace::TotalList totals;  // With those of the rounds before.
+  };
+
   proto::Piece& AddFile(const std::string& name, const std::string& text) {
     const fs::path path = folder_ / "in" / fs::path(name).relative_path();
     fs::create_directories(path.parent_path());
@@ -96,42 +102,111 @@ class SequentialRun {
     return file;
   }
 
-  proto::Plan Plan() {
+  void Plan() {
     proto::Task task = base_;
-    *task.mutable_plan() = input_;
-    proto::Plan plan = Run(task).plan();
-    plan.set_one_file_per_split(true);  // So that a test with several small files has several maps.
-    return plan;
+    *task.mutable_plan() = millrace::MakePlanWork(input_);
+    *task.mutable_plan()->mutable_files() = input_.files();
+    AddTotalsBefore(graph_.totals_before(), task);
+    const proto::Plan plan = Run(task).plan();
+    base_.mutable_surveys()->MergeFrom(plan.surveys());
+    graph_ = millrace::GraphOf(plan);
+    base_.mutable_decisions()->append(graph_.decisions());
+    for (const proto::Round& spec : graph_.rounds()) {
+      rounds_.emplace_back().spec = spec;
+      // So that a test with several small files has several maps.
+      rounds_.back().spec.mutable_plan()->set_one_file_per_split(true);
+    }
   }
 
-  void Cut(const proto::Plan& plan) {
-    proto::Task cut = base_;
-    uint32_t index = 0;
-    for (const millrace::Split& split : SplitsOf(millrace::SplitForSamples(input_, plan))) {
-      proto::Task task = base_;
-      task.set_index(index++);
-      AddPieces(input_, split, *task.mutable_sample()->mutable_pieces());
+  void AddTotalsBefore(const auto& numbers, proto::Task& task) const {
+    for (const uint32_t number : numbers) {
+      proto::TotalsBefore& before = *task.add_totals();
+      before.set_round(number);
+      if (number > 0) *before.mutable_totals() = rounds_[number - 1].totals;
+    }
+  }
+
+  void RunRound(Round& round) {
+    const proto::Round& spec = round.spec;
+    round.size = millrace::EstimateSize(spec, [&](uint32_t other) { return rounds_[other].size; });
+    round.partitions.resize(round.size.reducers);
+    if (base_.round() > 0) round.totals = rounds_[base_.round() - 1].totals;
+    const bool reads_input = spec.sources().empty();
+    std::vector<millrace::Split> splits;
+    if (reads_input) splits = SplitsOf(millrace::SplitForMaps(input_, spec.plan()));
+    const auto tasks = reads_input ? static_cast<uint32_t>(splits.size()) : CountPartitions(spec);
+    const bool reduces = spec.is_output() && !reads_input;
+
+    proto::Task common = base_;
+    AddTotalsBefore(spec.totals_before(), common);
+    common.set_maps(reduces ? rounds_[spec.sources(0)].tasks : tasks);
+    common.set_reducers(reduces ? tasks : round.size.reducers);
+    if (spec.plan().sample_tasks() != 0 && round.size.reducers > 1) Cut(spec, common);
+
+    millrace::CheckTotals checks;
+    uint64_t record_bytes = 0;
+    for (; round.tasks < tasks; ++round.tasks) {
+      proto::Task task = common;
+      if (reads_input)
+        AddPieces(input_, splits[round.tasks], *task.mutable_map()->mutable_pieces());
+      AddSources(spec, round.tasks, reduces ? *task.mutable_reduce() : *task.mutable_read());
+      const proto::Result result = reduces ? RunCounted(task, round.tasks) : Map(task, round);
+      checks.Add(result);
+      millrace::AddTotals(round.totals, result.totals());
+      record_bytes += result.record_bytes();
+    }
+    if (const auto failure = checks.FirstFailure()) throw JobFailed{*failure};
+    if (spec.has_steady_size()) round.size.bytes = record_bytes;
+  }
+
+  uint32_t CountPartitions(const proto::Round& spec) const {
+    const Round& first = rounds_[spec.sources(0)];
+    for (const uint32_t source : spec.sources()) {
+      if (rounds_[source].size.reducers == first.size.reducers) continue;
+      throw JobFailed{millrace::UnevenJoin(first.spec, rounds_[source].spec)};
+    }
+    return first.size.reducers;
+  }
+
+  void AddSources(const proto::Round& spec, uint32_t partition, proto::ReduceWork& work) const {
+    for (int place = 0; place < spec.sources_size(); ++place) {
+      for (const auto& source : rounds_[spec.sources(place)].partitions[partition].sources()) {
+        (*work.add_sources() = source).set_round(static_cast<uint32_t>(place));
+      }
+    }
+  }
+
+  // Gives `common` the cut points.
+  void Cut(const proto::Round& spec, proto::Task& common) {
+    std::vector<millrace::Split> splits(std::min(spec.plan().sample_tasks(), common.maps()));
+    if (spec.sources().empty()) splits = SplitsOf(millrace::SplitForSamples(input_, spec.plan()));
+    const auto tasks = static_cast<uint32_t>(splits.size());
+    proto::Task cut = common;
+    for (uint32_t index = 0; index < tasks; ++index) {
+      proto::Task task = common;
+      task.set_index(index);
+      AddPieces(input_, splits[index], *task.mutable_sample()->mutable_pieces());
+      AddSources(spec, millrace::SampledPartition(index, tasks, common.maps()),
+                 *task.mutable_read());
       cut.mutable_cut()->add_samples(Run(task).sample());
     }
-    base_.set_cut_points(Run(cut).cut_points());
+    common.set_cut_points(Run(cut).cut_points());
   }
 
-  void Map(uint32_t map, const millrace::Split& split, std::vector<proto::ReduceWork>& reduces) {
-    proto::Task task = base_;
-    AddPieces(input_, split, *task.mutable_map()->mutable_pieces());
-    task.mutable_map()->set_runs_path(folder_ / ("map-" + std::to_string(map)));
+  proto::Result Map(proto::Task& task, Round& round) {
+    task.mutable_map()->set_runs_path(folder_ / ("map-" + std::to_string(++maps_run_)));
     // What earlier maps have used of the allowance is gone.
     task.mutable_settings()->set_max_bad_records(
         base_.settings().max_bad_records() -
         static_cast<uint64_t>(result_.counters["bad_records"]));
-    const proto::Result result = RunCounted(task, map);
-    checks_.Add(result);
+    proto::Result result = RunCounted(task, round.tasks);
     for (const proto::Run& run : result.runs()) {
-      proto::ReduceWork::Source& source = *reduces[run.partition()].add_sources();
+      proto::ReduceWork::Source& source = *round.partitions[run.partition()].add_sources();
       source.set_path(task.map().runs_path());
       *source.mutable_run() = run;
-      source.set_map(map);
+      source.set_map(round.tasks);
     }
+    return result;
   }
 
   proto::Result RunCounted(proto::Task& task, uint32_t index) {
@@ -177,7 +252,9 @@ class SequentialRun {
   proto::Task base_;
   millrace::Input input_;
   testing::Result result_;
-  millrace::CheckTotals checks_;
+  proto::Graph graph_;  // The latest.
+  std::deque<Round> rounds_;
+  uint64_t maps_run_ = 0;
   bool named_files_ = false;
   std::vector<std::string> empty_parts_;
 };

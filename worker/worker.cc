@@ -82,15 +82,26 @@ proto::WorkerMessage Worker::Heartbeat() {
 
 void Worker::Obey(proto::MasterMessage order) {
   if (order.has_probe_peers()) return prober_.Follow(order.probe_peers());
-  if (order.has_finished_maps()) return services_.fetcher.AddMaps(order.finished_maps());
-  if (order.has_prefetch()) return services_.fetcher.Expect(order.prefetch());
+  if (order.has_drop_fetched()) {
+    const proto::DropFetched& drop = order.drop_fetched();
+    return services_.fetcher.Forget(ShuffleId::In(drop), drop.partition());
+  }
   if (order.has_discard_runs()) {
     const proto::DiscardRuns& discard = order.discard_runs();
-    return services_.runs.Discard(discard.job_id(), discard.below_partition());
+    return services_.runs.Discard(ShuffleId::In(discard), discard.below_partition());
   }
 
   const std::lock_guard lock(mutex_);
-  if (order.has_open_job()) {
+  if (order.has_finished_maps()) {
+    OpenToFetch(ShuffleId::In(order.finished_maps()));
+    services_.fetcher.AddMaps(order.finished_maps());
+  } else if (order.has_prefetch()) {
+    OpenToFetch(ShuffleId::In(order.prefetch()));
+    services_.fetcher.Expect(order.prefetch());
+  } else if (order.has_keep_shuffles()) {
+    const auto& kept = order.keep_shuffles().shuffles();
+    CloseShuffles(order.keep_shuffles().job_id(), {kept.data(), static_cast<size_t>(kept.size())});
+  } else if (order.has_open_job()) {
     OpenJob(std::move(*order.mutable_open_job()));
   } else if (order.has_close_job()) {
     CloseJob(order.close_job().job_id());
@@ -98,7 +109,7 @@ void Worker::Obey(proto::MasterMessage order) {
     Start(std::move(*order.mutable_start()));
   } else if (order.has_cut_points()) {
     const auto job = jobs_.find(order.cut_points().job_id());
-    if (job != jobs_.end()) job->second.cut_points = order.cut_points().cut_points();
+    if (job != jobs_.end()) job->second.cut_points = order.cut_points();
   } else if (order.has_stop()) {
     const auto slot = slots_.find({order.stop().job_id(), order.stop().attempt_id()});
     if (slot != slots_.end()) slot->second.thread.request_stop();
@@ -157,9 +168,7 @@ void Worker::PostHoldings(const std::string& job_id) {
   for (const auto& [key, slot] : slots_) {
     if (key.first == job_id) page->add_running_attempts(key.second);
   }
-  const auto job = jobs_.find(job_id);
-  if (job == jobs_.end()) return;
-  for (std::string& attempt_id : job->second.opened->runs->Attempts()) {
+  for (std::string& attempt_id : services_.runs.Attempts(job_id)) {
     if (page->finished_map_attempts_size() == kMapsPerHoldingsPage) page = new_page();
     page->add_finished_map_attempts(std::move(attempt_id));
   }
@@ -173,9 +182,7 @@ void Worker::OpenJob(proto::OpenJob order) {
   for (const proto::SideFile& file : order.files()) {
     job->files.push_back(services_.blobs.Hold(file.blob()));
   }
-  job->runs = services_.runs.Open(job_id);
   job->order = std::move(order);
-  services_.fetcher.Open(job_id, hello_.worker_id());
   jobs_[job_id].opened = job;
 }
 
@@ -183,10 +190,21 @@ void Worker::CloseJob(const std::string& job_id) {
   for (auto& [key, slot] : slots_) {
     if (key.first == job_id) slot.thread.request_stop();
   }
-  services_.fetcher.Close(job_id);
-  services_.runs.Close(job_id);
+  CloseShuffles(job_id, {});
   jobs_.erase(job_id);
   services_.blobs.Trim();
+}
+
+void Worker::CloseShuffles(const std::string& job_id, std::span<const uint32_t> kept) {
+  const auto is_unwanted = [&](const ShuffleId& id) {
+    return id.job_id == job_id && std::ranges::count(kept, id.number) == 0;
+  };
+  services_.fetcher.CloseIf(is_unwanted);
+  services_.runs.CloseIf(is_unwanted);
+}
+
+void Worker::OpenToFetch(const ShuffleId& id) {
+  if (jobs_.contains(id.job_id)) services_.fetcher.Open(id, hello_.worker_id());
 }
 
 void Worker::Start(proto::StartAttempt order) {
@@ -202,8 +220,10 @@ void Worker::Start(proto::StartAttempt order) {
     *Post().mutable_ended() = *slot.ended;
     return;
   }
-  if (task.has_map()) task.set_cut_points(job->second.cut_points);
-  slot.attempt = std::make_unique<AttemptRunner>(services_, job->second.opened, std::move(task));
+  const proto::SetCutPoints& cuts = job->second.cut_points;
+  if (task.has_map() && cuts.shuffle() == order.shuffle()) task.set_cut_points(cuts.cut_points());
+  for (const auto& source : order.sources()) OpenToFetch({order.job_id(), source.shuffle()});
+  slot.attempt = std::make_unique<AttemptRunner>(services_, job->second.opened, std::move(order));
   slot.thread = std::jthread([this, attempt = slot.attempt.get()](const std::stop_token& stop) {
     OnEnded(attempt->Run(stop));
   });

@@ -7,6 +7,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <span>
 #include <thread>
 
 #include "proto/orders.pb.h"
@@ -47,7 +48,7 @@ class Worker {
 
   struct Job {
     std::shared_ptr<const OpenedJob> opened;
-    std::string cut_points;
+    proto::SetCutPoints cut_points;
   };
   // Lasts until the master acknowledges the attempt's end.
   struct Slot {
@@ -61,6 +62,8 @@ class Worker {
   void PostHoldings(const std::string& job_id);
   void OpenJob(proto::OpenJob order);
   void CloseJob(const std::string& job_id);
+  void CloseShuffles(const std::string& job_id, std::span<const uint32_t> kept);
+  void OpenToFetch(const ShuffleId& id);
   void Start(proto::StartAttempt order);
 
   void OnEnded(AttemptRunner::Ending ending);

@@ -53,7 +53,7 @@ int LogsCommand(const Arguments& arguments) {
   flags.AddSwitch("--follow", follow, "Go on with what they print, until the job ends");
   const auto read_task = [&](const std::string& name) {
     task = name;
-    return CheckTaskName(name.substr(0, name.find('-', name.find('-') + 1)));
+    return CheckTaskName(TaskOfAttempt(name));
   };
   flags.Add("--task", "TASK", read_task, "Only this task, such as map-3, or this attempt");
   const auto show = [&](MasterClient& master, const proto::JobStatus& job) -> absl::StatusOr<int> {

@@ -109,6 +109,7 @@ int StatusCommand(const Arguments& arguments) {
     }
     PrintResult(Summary(job));
     std::ranges::for_each(JobDetails(job), PrintResult);
+    if (!job.rounds().empty()) PrintResult(RoundTable(job));
     std::ranges::for_each(Remarks(job), PrintResult);
     std::ranges::for_each(RunningAttemptLines(attempts), PrintResult);
     if (all_attempts) PrintResult(AttemptTable(attempts));

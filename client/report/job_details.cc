@@ -1,5 +1,6 @@
 #include "client/report/job_details.h"
 
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
 #include "client/report/job_report.h"
@@ -76,6 +77,29 @@ std::vector<std::string> RunningAttemptLines(const std::vector<proto::AttemptSta
         fmt::format("running: {} more, which --json shows", running - kRunningAttemptsShown));
   }
   return lines;
+}
+
+std::string RoundTable(const proto::JobStatus& job) {
+  constexpr int kFirstShown = 20, kShownBefore = 20, kShownAfter = 10;
+  const auto& rounds = job.rounds();
+  const auto is_done = [](const proto::RoundStatus& round) { return round.state() == "done"; };
+  const auto done = std::ranges::count_if(rounds, is_done);
+  std::vector<TableRow> rows = {
+      {"ROUND", "STATE", "TASKS", "SECONDS", "RECORDS", "SIZE", "READS", "NAME"}};
+  for (int i = 0; i < rounds.size(); ++i) {
+    const proto::RoundStatus& round = rounds[i];
+    if (i >= kFirstShown && (i < done - kShownBefore || i > done + kShownAfter)) {
+      if (rows.back()[0] != "...") rows.push_back({"..."});
+      continue;
+    }
+    rows.push_back({std::to_string(round.number()), round.state(),
+                    fmt::format("{}/{}", round.tasks().done(), round.tasks().total()),
+                    fmt::format("{:.2f}", round.seconds()), std::to_string(round.records()),
+                    FormatSize(round.size_bytes()),
+                    round.sources().empty() ? "input" : absl::StrJoin(round.sources(), ","),
+                    round.name()});
+  }
+  return FormatTable(rows);
 }
 
 std::string AttemptTable(const std::vector<proto::AttemptStatus>& attempts) {

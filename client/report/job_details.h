@@ -16,4 +16,8 @@ std::vector<std::string> RunningAttemptLines(const std::vector<proto::AttemptSta
 
 std::string AttemptTable(const std::vector<proto::AttemptStatus>& attempts);
 
+// A line for each round, or for the first few and those around the one that runs.
+// REQUIRES: the job lists rounds.
+std::string RoundTable(const proto::JobStatus& job);
+
 }  // namespace millrace

@@ -21,7 +21,18 @@ std::string StageProgress(std::string_view stage, const proto::TaskCount& tasks)
                      tasks.total());
 }
 
+// The round that runs, or else the last. A loop may yet add more. REQUIRES: the job lists rounds.
+const proto::RoundStatus& CurrentRound(const proto::JobStatus& job) {
+  const auto running = std::ranges::find(job.rounds(), "running", &proto::RoundStatus::state);
+  return running != job.rounds().end() ? *running : *job.rounds().rbegin();
+}
+
 std::string Progress(const proto::JobStatus& job) {
+  if (!job.rounds().empty()) {
+    const proto::RoundStatus& round = CurrentRound(job);
+    return fmt::format("round {} of {}: {}", round.number(), job.rounds().rbegin()->number(),
+                       StageProgress(Printable(round.name()), round.tasks()));
+  }
   if (job.maps().total() == 0 && job.reduces().total() == 0) return StateName(job.state());
   const std::string maps = StageProgress("map", job.maps());
   return job.reduces().total() == 0 ? maps : maps + "  " + StageProgress("reduce", job.reduces());
@@ -30,7 +41,11 @@ std::string Progress(const proto::JobStatus& job) {
 std::string ProgressBar(const proto::JobStatus& job) {
   constexpr int kWidth = 24;
   const double maps = Fraction(job.maps());
-  const double whole = job.reduces().total() == 0 ? maps : (maps + Fraction(job.reduces())) / 2;
+  double whole = job.reduces().total() == 0 ? maps : (maps + Fraction(job.reduces())) / 2;
+  if (!job.rounds().empty()) {
+    const proto::RoundStatus& round = CurrentRound(job);
+    whole = (round.number() - 1 + Fraction(round.tasks())) / job.rounds().rbegin()->number();
+  }
   return fmt::format("[{:<{}}]", std::string(static_cast<size_t>(whole * kWidth), '='), kWidth);
 }
 
@@ -86,7 +101,12 @@ std::string Summary(const proto::JobStatus& job) {
 
   text += "\n" + Progress(job);
   if (!job.waiting_for().empty()) text += "\nwaiting: " + Printable(job.waiting_for());
-  return text + CounterLines(job) + "\noutput: " + Printable(job.output());
+  text += CounterLines(job);
+  if (!job.totals().empty()) text += "\ntotals:";
+  for (const proto::Param& total : job.totals()) {
+    text += Printable(fmt::format("{}={}", total.name(), total.value())).insert(0, "\n  ");
+  }
+  return text + "\noutput: " + Printable(job.output());
 }
 
 std::vector<std::string> Remarks(const proto::JobStatus& job, int first) {

@@ -4,6 +4,7 @@
 
 #include "client/report/job_report.h"
 #include "common/text/json.h"
+#include "proto/round_json.h"
 #include "proto/usage_json.h"
 
 namespace millrace {
@@ -26,6 +27,16 @@ std::string ParamAsJson(const proto::Param& param) {
   return JsonObject({{"name", JsonString(param.name())}, {"value", JsonString(param.value())}});
 }
 
+// JSON has no numeral for inf or nan, so those are strings.
+std::string TotalsAsJson(const proto::JobStatus& job) {
+  JsonMembers members;
+  for (const proto::Param& total : job.totals()) {
+    const bool is_finite = total.value().find('n') == std::string::npos;
+    members.emplace_back(total.name(), is_finite ? total.value() : JsonString(total.value()));
+  }
+  return JsonObject(members);
+}
+
 std::string AttemptAsJson(const proto::AttemptStatus& attempt) {
   return JsonObject({{"id", JsonString(attempt.id())},
                      {"task", JsonString(attempt.task())},
@@ -42,23 +53,26 @@ std::string AttemptAsJson(const proto::AttemptStatus& attempt) {
 }
 
 JsonMembers MembersOf(const proto::JobStatus& job) {
-  return {{"id", JsonString(job.id())},
-          {"name", JsonString(job.name())},
-          {"state", JsonString(StateName(job.state()))},
-          {"output", JsonString(job.output())},
-          {"error", JsonString(job.error())},
-          {"submitted", JsonString(FormatUnixMillis(job.submitted_unix_ms()))},
-          {"seconds", fmt::format("{:.3f}", job.seconds())},
-          {"maps", CountsAsJson(job.maps())},
-          {"reduces", CountsAsJson(job.reduces())},
-          {"counters", CountersAsJson(job.counters())},
-          {"inputs", JsonArray(job.inputs(), JsonString)},
-          {"input_files", std::to_string(job.input_files())},
-          {"input_bytes", std::to_string(job.input_bytes())},
-          {"parameters", JsonArray(job.params(), ParamAsJson)},
-          {"submitter", JsonString(job.submitter())},
-          {"priority", std::to_string(job.priority())},
-          {"usage", UsageJson(job.usage())}};
+  return {
+      {"id", JsonString(job.id())},
+      {"name", JsonString(job.name())},
+      {"state", JsonString(StateName(job.state()))},
+      {"output", JsonString(job.output())},
+      {"error", JsonString(job.error())},
+      {"submitted", JsonString(FormatUnixMillis(job.submitted_unix_ms()))},
+      {"seconds", fmt::format("{:.3f}", job.seconds())},
+      {"maps", CountsAsJson(job.maps())},
+      {"reduces", CountsAsJson(job.reduces())},
+      {"counters", CountersAsJson(job.counters())},
+      {"inputs", JsonArray(job.inputs(), JsonString)},
+      {"input_files", std::to_string(job.input_files())},
+      {"input_bytes", std::to_string(job.input_bytes())},
+      {"parameters", JsonArray(job.params(), ParamAsJson)},
+      {"submitter", JsonString(job.submitter())},
+      {"priority", std::to_string(job.priority())},
+      {"usage", UsageJson(job.usage())},
+      {"rounds", JsonArray(job.rounds(), [](auto& round) { return RoundJson(round, JsonString); })},
+      {"totals", TotalsAsJson(job)}};
 }
 
 }  // namespace

@@ -4,21 +4,21 @@
 
 namespace millrace {
 
-bool CutoffCollector::Suits(const Definition& job) {
-  return !job.compare && job.group_by && job.group_by->fixed_bytes != 0 &&
-         job.group_by->fixed_bytes < sizeof(KeyHead);
+bool CutoffCollector::Suits(const Round& round) {
+  return !round.compare && round.group_by && round.group_by->fixed_bytes != 0 &&
+         round.group_by->fixed_bytes < sizeof(KeyHead);
 }
 
-CutoffCollector::CutoffCollector(const Definition& job, size_t window_bytes,
-                                 size_t max_record_bytes, Collector& next)
+CutoffCollector::CutoffCollector(const Round& round, size_t window_bytes, size_t max_record_bytes,
+                                 Collector& next)
     : WindowCollector(max_record_bytes, window_bytes),
-      keep_(job.keep_first),
+      keep_(round.keep_first),
       next_(next),
       cutoff_memory_(sizeof(KeyHead) << kCutoffBits, Pages::Size::kSmall),
       streak_memory_(sizeof(Streak) << kCutoffBits, Pages::Size::kSmall) {
   cutoffs_ = reinterpret_cast<KeyHead*>(cutoff_memory_.data());
   std::fill_n(cutoffs_, size_t{1} << kCutoffBits, ~KeyHead{0});
-  cutoff_group_bytes_ = job.group_by->fixed_bytes;
+  cutoff_group_bytes_ = round.group_by->fixed_bytes;
   after_group_bits_ = ~KeyHead{0} >> 8 * cutoff_group_bytes_;
 }
 

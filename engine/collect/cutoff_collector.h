@@ -14,10 +14,10 @@ namespace millrace {
 class CutoffCollector final : public WindowCollector {
  public:
   // Whether the job's groups can be told, and ordered within, by their keys' heads.
-  static bool Suits(const Definition& job);
+  static bool Suits(const Round& round);
 
   // REQUIRES: Suits(job). Takes three times `window_bytes` of memory at most, and 768 KiB.
-  CutoffCollector(const Definition& job, size_t window_bytes, size_t max_record_bytes,
+  CutoffCollector(const Round& round, size_t window_bytes, size_t max_record_bytes,
                   Collector& next);
 
   // Says that KeepFirst has enough records of this group with heads up to this one.

@@ -21,6 +21,9 @@ constexpr size_t kMostInBatch = 128;
 constexpr uint64_t kLongKey = 0xFF;
 constexpr size_t kLeastSlots = 2 * kMostInBatch;
 constexpr size_t kFirstSlots = 1 << 13;
+// From here on, clearing a table's pages and scanning it cost more than longer searches do. So it
+// is filled further, and grows by less.
+constexpr size_t kLargeSlots = 1 << 19;
 constexpr size_t kMostSlots = 1 << 23;
 
 MR_INLINE inline uint64_t HighOf(const char* slot) { return Load<uint64_t>(slot + 8); }
@@ -29,26 +32,26 @@ bool IsLong(KeyTag tag) { return tag.high >> 56 == kLongKey; }
 
 }  // namespace
 
-FoldingCollector::FoldingCollector(const Definition& job, size_t memory_bytes,
-                                   size_t max_record_bytes, Collector& next)
+FoldingCollector::FoldingCollector(const Round& round, size_t memory_bytes, size_t max_record_bytes,
+                                   Collector& next)
     : WindowCollector(max_record_bytes),
-      job_(job),
+      round_(round),
       next_(next),
-      slot_bytes_(SlotBytes(job.value_bytes)),
+      slot_bytes_(SlotBytes(round.value_bytes)),
       memory_bytes_(memory_bytes),
       queue_(kMostInBatch * (sizeof(char*) + slot_bytes_), Pages::Size::kSmall) {
   StartTable();
   fold_port_ = this;
 }
 
-// The table gets 60% of the memory, the one it grows from 15%, and long keys the rest.
+// The table gets half of the memory, the one it grows from a quarter, and long keys the rest.
 void FoldingCollector::StartTable() {
-  most_slots_ = std::clamp(memory_bytes_ / 5 * 3 / slot_bytes_, kLeastSlots, kMostSlots);
+  most_slots_ = std::clamp(memory_bytes_ / 2 / slot_bytes_, kLeastSlots, kMostSlots);
   long_keys_ =
       Pages(std::clamp<size_t>(memory_bytes_ / 4, kWindowBytes, kGiB), Pages::Size::kSmall);
-  growths_left_ = 0;
-  while (most_slots_ >> 2 * (growths_left_ + 1) >= kFirstSlots) ++growths_left_;
-  Allocate();
+  size_t slots = most_slots_;
+  while (slots / 4 >= kFirstSlots) slots /= 4;
+  Allocate(slots);
   OpenQueue();
 }
 
@@ -80,8 +83,8 @@ void FoldingCollector::EmptyQueue() {
 
 void FoldingCollector::FoldQueued() {
   if (watcher_) ShowQueued();
-  std::array<Definition::Folding, kMostInBatch> foldings;
-  Definition::Folding* folding = foldings.data();
+  std::array<Round::Folding, kMostInBatch> foldings;
+  Round::Folding* folding = foldings.data();
   const size_t stride = sizeof(char*) + slot_bytes_;
   const char* const end = queue_cursor_;
   for (const char* at = queue_.data(); at != end; at += stride) {
@@ -99,7 +102,7 @@ void FoldingCollector::FoldQueued() {
       }
     }
   }
-  job_.fold_in_place({foldings.data(), folding});
+  round_.fold_in_place({foldings.data(), folding});
 }
 
 void FoldingCollector::ShowQueued() {
@@ -109,10 +112,10 @@ void FoldingCollector::ShowQueued() {
   for (const char* at = queue_.data(); at != queue_cursor_; at += slot_bytes_) {
     at += sizeof(char*);
     const std::string_view key = KeyIn(at);
-    to = mr::internal::WriteRecordHeader(to, key.size(), job_.value_bytes);
+    to = mr::internal::WriteRecordHeader(to, key.size(), round_.value_bytes);
     std::memcpy(to, at, sizeof(Tag));
-    mr::internal::CopyWithSlack(to + key.size(), at + sizeof(Tag), job_.value_bytes);
-    to += key.size() + job_.value_bytes;
+    mr::internal::CopyWithSlack(to + key.size(), at + sizeof(Tag), round_.value_bytes);
+    to += key.size() + round_.value_bytes;
   }
   watcher_({records, to});
 }
@@ -130,7 +133,7 @@ void FoldingCollector::Take(std::string_view records) {
   }
   FoldQueued();
   std::array<uint64_t, kMostInBatch> hashes;
-  std::array<Definition::Folding, kMostInBatch> foldings;
+  std::array<Round::Folding, kMostInBatch> foldings;
   for (const char* at = records.begin(); at != records.end();) {
     const size_t room = MakeRoomForKeys(records.size());
     size_t count = 0;
@@ -140,14 +143,14 @@ void FoldingCollector::Take(std::string_view records) {
       FetchHome(hashes[count], slot_bytes_);
       ahead = record.end();
     }
-    Definition::Folding* folding = foldings.data();
+    Round::Folding* folding = foldings.data();
     for (size_t i = 0; i < count; ++i) {
       const RawRecord record = ReadRecord(at);
       if (char* held = FindOrAddLongKey(hashes[i], record))
         *folding++ = {held, record.value.data()};
       at = record.end();
     }
-    job_.fold_in_place({foldings.data(), folding});
+    round_.fold_in_place({foldings.data(), folding});
   }
   OpenQueue();
 }
@@ -166,8 +169,11 @@ char* FoldingCollector::FindOrAddLongKey(uint64_t hash, const RawRecord& record)
 
 // Returns how many keys the next batch may have.
 size_t FoldingCollector::MakeRoomForKeys(size_t long_key_bytes) {
-  const auto room = [&] { return (growths_left_ != 0 ? slots_ / 2 : slots_ / 4 * 3) - keys_; };
-  if (room() < kMostInBatch && growths_left_ != 0) Grow();
+  const auto room = [&] {
+    const bool stays_sparse = slots_ < most_slots_ && slots_ < kLargeSlots;
+    return (stays_sparse ? slots_ / 2 : slots_ / 4 * 3) - keys_;
+  };
+  if (room() < kMostInBatch && slots_ < most_slots_) Grow();
   if (room() < kMostInBatch / 2 || long_key_bytes_ + long_key_bytes > long_keys_.size()) {
     Drain();
     std::memset(table_.data(), 0, table_.size());
@@ -177,7 +183,7 @@ size_t FoldingCollector::MakeRoomForKeys(size_t long_key_bytes) {
 
 void FoldingCollector::Fill(char* slot, Tag tag, const char* value) {
   Store(slot, tag);
-  std::memcpy(slot + sizeof tag, value, job_.value_bytes);
+  std::memcpy(slot + sizeof tag, value, round_.value_bytes);
   ++keys_;
 }
 
@@ -187,8 +193,8 @@ std::string_view FoldingCollector::KeyIn(const char* slot) const {
   return {long_keys_.data() + static_cast<uint32_t>(tag.high), tag.high >> 32 & 0xFF'FFFF};
 }
 
-void FoldingCollector::Allocate() {
-  slots_ = most_slots_ >> 2 * growths_left_;
+void FoldingCollector::Allocate(size_t slots) {
+  slots_ = slots;
   const size_t bytes = slots_ * slot_bytes_;
   table_ = Pages(bytes, bytes < 2 * kMiB ? Pages::Size::kSmall : Pages::Size::kHuge);
   first_slot_ = table_.data();
@@ -196,8 +202,8 @@ void FoldingCollector::Allocate() {
 
 void FoldingCollector::Grow() {
   const Pages old = std::move(table_);
-  --growths_left_;
-  Allocate();
+  const size_t wanted = slots_ * (slots_ < kLargeSlots ? 4 : 2);
+  Allocate(wanted > most_slots_ / 4 * 3 ? most_slots_ : wanted);
   for (const char* from = old.data(); from != old.data() + old.size(); from += slot_bytes_) {
     if (IsFree(from)) continue;
     const auto tag = Load<Tag>(from);
@@ -210,7 +216,7 @@ void FoldingCollector::Grow() {
 void FoldingCollector::Drain() {
   const char* const end = table_.data() + table_.size();
   for (const char* slot = table_.data(); slot != end; slot += slot_bytes_) {
-    if (!IsFree(slot)) next_.Add(KeyIn(slot), {slot + sizeof(Tag), job_.value_bytes});
+    if (!IsFree(slot)) next_.Add(KeyIn(slot), {slot + sizeof(Tag), round_.value_bytes});
   }
   keys_ = long_key_bytes_ = 0;
 }

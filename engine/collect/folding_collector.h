@@ -12,7 +12,7 @@ namespace millrace {
 // by the window.
 class FoldingCollector final : public WindowCollector, private mr::internal::FoldPort {
  public:
-  FoldingCollector(const Definition& job, size_t memory_bytes, size_t max_record_bytes,
+  FoldingCollector(const Round& round, size_t memory_bytes, size_t max_record_bytes,
                    Collector& next);
 
   void Finish() override;
@@ -34,16 +34,15 @@ class FoldingCollector final : public WindowCollector, private mr::internal::Fol
   char* After(char* slot) const;
   void Fill(char* slot, Tag tag, const char* value);
   std::string_view KeyIn(const char* slot) const;
-  void Allocate();
+  void Allocate(size_t slots);
   void Grow();
   void Drain();
 
-  const Definition& job_;
+  const Round& round_;
   Collector& next_;
   const size_t slot_bytes_;
   size_t memory_bytes_;
   size_t most_slots_ = 0;
-  int growths_left_ = 0;
 
   Pages table_;
   size_t keys_ = 0;

@@ -13,10 +13,10 @@ constexpr size_t kFirstPruneBytes = 512 * kKiB;
 
 }  // namespace
 
-SortingCollector::SortingCollector(const Definition& job, const Partitioner& partitioner,
+SortingCollector::SortingCollector(const Round& round, const Partitioner& partitioner,
                                    size_t capacity_bytes, size_t max_record_bytes, Spill spill)
     : Collector(max_record_bytes),
-      buffer_(job, partitioner, capacity_bytes),
+      buffer_(round, partitioner, capacity_bytes),
       capacity_bytes_(capacity_bytes),
       limit_bytes_(capacity_bytes),
       spill_(std::move(spill)) {}
@@ -67,23 +67,23 @@ void SortingCollector::AdmitEmitted() {
   buffer_.Admit(end);
 }
 
-SortingCollector::Spill SpillToRuns(const Definition& job, RunWriter& writer,
+SortingCollector::Spill SpillToRuns(const Round& round, RunWriter& writer,
                                     const Reduction::OnFullGroup& on_full) {
-  return [&job, &writer, on_full](const SortBuffer& buffer) {
+  return [&round, &writer, on_full](const SortBuffer& buffer) {
     buffer.ForEachPartition([&](uint32_t partition, RecordStream& records) {
       if (buffer.size() == 1) return writer.Append(partition, records);
-      Reduction reduced(records, job, Reduction::Side::kMap, on_full);
+      Reduction reduced(records, round, Reduction::Side::kMap, on_full);
       writer.Append(partition, reduced);
     });
   };
 }
 
-PruningCollector::PruningCollector(const Definition& job, const Partitioner& partitioner,
+PruningCollector::PruningCollector(const Round& round, const Partitioner& partitioner,
                                    size_t capacity_bytes, size_t max_record_bytes,
                                    RunWriter& writer, const Reduction::OnFullGroup& on_full)
-    : SortingCollector(job, partitioner, capacity_bytes, max_record_bytes,
-                       SpillToRuns(job, writer, on_full)),
-      job_(job),
+    : SortingCollector(round, partitioner, capacity_bytes, max_record_bytes,
+                       SpillToRuns(round, writer, on_full)),
+      round_(round),
       on_full_(on_full) {
   limit_bytes_ = std::min(kFirstPruneBytes, capacity_bytes / 2);
 }
@@ -94,7 +94,7 @@ void PruningCollector::FreeSpace(size_t size) {
   buffer_.Sort();
   kept_.clear();
   buffer_.ForEachPartition([&](uint32_t /*partition*/, RecordStream& records) {
-    Reduction pruned(records, job_, Reduction::Side::kMap, on_full_);
+    Reduction pruned(records, round_, Reduction::Side::kMap, on_full_);
     for (Batch batch; !(batch = pruned.Next()).empty();) {
       for (const char* record : batch) kept_.append(record, ReadRecord(record).end());
     }

@@ -16,7 +16,7 @@ class SortingCollector : public Collector {
  public:
   using Spill = std::function<void(const SortBuffer&)>;
 
-  SortingCollector(const Definition& job, const Partitioner& partitioner, size_t capacity_bytes,
+  SortingCollector(const Round& round, const Partitioner& partitioner, size_t capacity_bytes,
                    size_t max_record_bytes, Spill spill);
 
   void Finish() override;
@@ -43,21 +43,21 @@ class SortingCollector : public Collector {
 };
 
 // Writes each partition of the buffer as a run, after the job's Combine and KeepFirst.
-SortingCollector::Spill SpillToRuns(const Definition& job, RunWriter& writer,
+SortingCollector::Spill SpillToRuns(const Round& round, RunWriter& writer,
                                     const Reduction::OnFullGroup& on_full = {});
 
 // For KeepFirst. Prunes a small buffer over and over, and spills only once what it keeps grows
 // large.
 class PruningCollector final : public SortingCollector {
  public:
-  PruningCollector(const Definition& job, const Partitioner& partitioner, size_t capacity_bytes,
+  PruningCollector(const Round& round, const Partitioner& partitioner, size_t capacity_bytes,
                    size_t max_record_bytes, RunWriter& writer,
                    const Reduction::OnFullGroup& on_full);
 
  private:
   void FreeSpace(size_t size) override;
 
-  const Definition& job_;
+  const Round& round_;
   const Reduction::OnFullGroup on_full_;
   std::string kept_;
 };

@@ -5,14 +5,14 @@
 #include <string_view>
 
 #include "common/limits.h"
-#include "mr/internal/definition.h"
+#include "mr/internal/round.h"
 
 namespace millrace {
 
-using mr::internal::Definition;
 using mr::internal::KeyHead;
 using mr::internal::RawRecord;
 using mr::internal::ReadRecord;
+using mr::internal::Round;
 
 // The first `size` bytes at `bytes`, or sixteen, padded with zeros and in memory's order.
 // REQUIRES: kSlack.
@@ -50,20 +50,20 @@ MR_INLINE inline int CompareBytes(std::string_view a, std::string_view b) {
 // REQUIRES: every key and record that it is shown has kSlack.
 class KeyOrder {
  public:
-  explicit KeyOrder(const Definition& job) : job_(&job) {}
+  explicit KeyOrder(const Round& round) : round_(&round) {}
 
-  bool by_bytes() const { return !job_->compare; }
+  bool by_bytes() const { return !round_->compare; }
   // Whether the values of equal keys must be ordered. A merge need not order those that are folded,
   // since it takes them in the order of their maps.
-  bool sorts_values() const { return !job_->any_value_order; }
-  bool merges_values() const { return sorts_values() && !job_->fold; }
+  bool sorts_values() const { return !round_->any_value_order; }
+  bool merges_values() const { return sorts_values() && !round_->fold; }
   // Whether groups are found without job code.
-  bool groups_by_bytes() const { return !job_->same_group && (by_bytes() || job_->group_by); }
+  bool groups_by_bytes() const { return !round_->same_group && (by_bytes() || round_->group_by); }
 
   int CompareKeys(std::string_view a, std::string_view b) const {
     if (by_bytes()) return CompareBytes(a, b);
     mr::internal::Pulse();
-    return job_->compare(a, b);
+    return round_->compare(a, b);
   }
 
   bool Before(const char* first_record, const char* second_record) const {
@@ -75,16 +75,16 @@ class KeyOrder {
   }
 
   MR_INLINE std::string_view GroupBytes(std::string_view key) const {
-    return job_->group_by ? job_->group_by->Of(key) : key;
+    return round_->group_by ? round_->group_by->Of(key) : key;
   }
 
   MR_INLINE bool SameGroup(std::string_view a, std::string_view b) const {
     if (groups_by_bytes()) return SameBytes(GroupBytes(a), GroupBytes(b));
-    return job_->same_group ? job_->same_group(a, b) : job_->compare(a, b) == 0;
+    return round_->same_group ? round_->same_group(a, b) : round_->compare(a, b) == 0;
   }
 
  private:
-  const Definition* job_;
+  const Round* round_;
 };
 
 // A copy of some bytes, with kSlack.

@@ -157,9 +157,9 @@ Batch Merge::Next() {
 }
 
 std::vector<StoredRun> NarrowToOnePass(std::vector<StoredRun> runs, const KeyOrder& order,
-                                       size_t memory_bytes, const std::string& scratch_dir,
+                                       size_t memory_bytes, const std::string& path_start,
                                        uint64_t& spilled_bytes) {
-  const std::string prefix = scratch_dir + "/merged-";
+  const std::string prefix = path_start + "merged-";
   std::ranges::stable_sort(runs, {}, &StoredRun::map);
   size_t block_bytes = 0;
   for (const StoredRun& stored : runs) {

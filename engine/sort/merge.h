@@ -53,11 +53,12 @@ class Merge final : public RecordStream {
   std::array<const char*, kBatchRecords> batch_;
 };
 
-// Merges the shortest runs into files in `scratch_dir` until a Merge of those left fits in
-// `memory_bytes`, and returns those. Their order does not depend on which map's runs came first, so
-// neither do the last digits of a floating-point sum. Adds what it writes to `spilled_bytes`.
+// Merges the shortest runs into files whose paths start with `path_start`, until a Merge of those
+// left fits in `memory_bytes`, and returns those. Their order does not depend on which map's runs
+// came first, so neither do the last digits of a floating-point sum. Adds what it writes to
+// `spilled_bytes`.
 std::vector<StoredRun> NarrowToOnePass(std::vector<StoredRun> runs, const KeyOrder& order,
-                                       size_t memory_bytes, const std::string& scratch_dir,
+                                       size_t memory_bytes, const std::string& path_start,
                                        uint64_t& spilled_bytes);
 
 }  // namespace millrace

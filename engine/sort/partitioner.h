@@ -17,16 +17,16 @@ namespace millrace {
 class Partitioner {
  public:
   // `cut_points` are records, one fewer than `count` at most, as ChooseCutPoints gives them.
-  Partitioner(const Definition& job, uint32_t count, std::string_view cut_points = {});
+  Partitioner(const Round& round, uint32_t count, std::string_view cut_points = {});
 
   uint32_t count() const { return count_; }
-  bool by_record() const { return count_ > 1 && !job_.partition_by_range; }
+  bool by_record() const { return count_ > 1 && !round_.partition_by_range; }
   // How many bytes a record's partition takes in its sort entry.
   size_t entry_bytes() const { return !by_record() ? 0 : count_ <= 256 ? 1 : 2; }
 
   // REQUIRES: by_record().
   MR_INLINE uint32_t Of(std::string_view key) const {
-    if (job_.partition) return ByJobCode(key);
+    if (round_.partition) return ByJobCode(key);
     return HashBelow(count_, key);
   }
 
@@ -35,7 +35,7 @@ class Partitioner {
   uint32_t buckets_each() const { return buckets_each_; }
   uint32_t all_buckets() const { return count_ * buckets_each_; }
   MR_INLINE uint32_t BucketOf(std::string_view key) const {
-    if (!job_.partition || count_ == 1) return HashBelow(all_buckets(), key);
+    if (!round_.partition || count_ == 1) return HashBelow(all_buckets(), key);
     return ByJobCode(key) * buckets_each_ + HashBelow(buckets_each_, key);
   }
 
@@ -44,22 +44,27 @@ class Partitioner {
 
   // The leading bytes of `key` that decide its partition.
   MR_INLINE std::string_view DecidingBytes(std::string_view key) const {
-    return job_.partition_by ? job_.partition_by->Of(key) : order_.GroupBytes(key);
+    return round_.partition_by ? round_.partition_by->Of(key) : order_.GroupBytes(key);
   }
   // Whether a cut point may be any leading bytes of those, or must be a whole key.
   bool cuts_by_bytes() const {
-    return order_.by_bytes() && (job_.partition_by || order_.groups_by_bytes());
+    return order_.by_bytes() && (round_.partition_by || order_.groups_by_bytes());
   }
 
  private:
   MR_INLINE uint32_t HashBelow(uint32_t limit, std::string_view key) const {
-    const std::string_view bytes = DecidingBytes(key);
+    const std::string_view bytes =
+        joinable_ != nullptr ? joinable_->AsKey(key, scratch_) : DecidingBytes(key);
     return static_cast<uint32_t>(KeyHead{XXH3_64bits(bytes.data(), bytes.size())} * limit >> 64);
   }
   uint32_t ByJobCode(std::string_view key) const;
 
-  const Definition& job_;
+  const Round& round_;
   KeyOrder order_;
+  // Set if the deciding fields must be hashed as a key of their own, so that they meet those of any
+  // round that this one is joined with.
+  const mr::internal::KeyPrefix* joinable_ = nullptr;
+  mutable std::string scratch_;
   uint32_t count_;
   uint32_t buckets_each_;
   PaddedBytes cut_records_;

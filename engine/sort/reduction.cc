@@ -15,7 +15,7 @@ using mr::internal::kLongHeaderBytes;
 
 class OrderCheck final : public RecordStream {
  public:
-  OrderCheck(RecordStream& source, const Definition& job) : source_(source), order_(job) {}
+  OrderCheck(RecordStream& source, const Round& round) : source_(source), order_(round) {}
 
   Batch Next() override {
     const Batch batch = source_.Next();
@@ -43,7 +43,7 @@ class OrderCheck final : public RecordStream {
 // Folds the values of equal keys. A record whose key stands alone passes through uncopied.
 class Fold final : public RecordStream {
  public:
-  Fold(RecordStream& source, const Definition& job) : source_(source), job_(job) {}
+  Fold(RecordStream& source, const Round& round) : source_(source), round_(round) {}
 
   Batch Next() override {
     folded_.clear();
@@ -56,7 +56,7 @@ class Fold final : public RecordStream {
         Close();
         break;
       }
-      unread_ = job_.fold_in_place ? TakeInPlace(unread_) : Take(unread_);
+      unread_ = round_.fold_in_place ? TakeInPlace(unread_) : Take(unread_);
     }
     folded_.append(mr::internal::kSlack, '\0');
     for (const auto& [index, offset] : places_) batch_[index] = folded_.data() + offset;
@@ -71,7 +71,7 @@ class Fold final : public RecordStream {
     for (size_t i = 0; i < batch.size(); ++i) {
       const RawRecord record = ReadRecord(batch[i]);
       if (open_ && SameBytes(record.key, key_)) {
-        job_.fold(value_, record.value);
+        round_.fold(value_, record.value);
         continue;
       }
       if (!Close()) return batch.subspan(i);
@@ -87,13 +87,13 @@ class Fold final : public RecordStream {
   // Folds into each key's first record. The processor cannot predict whether a key repeats, so the
   // loop has no branch on that.
   Batch TakeInPlace(Batch batch) {
-    std::array<Definition::Folding, kBatchRecords> foldings;
+    std::array<Round::Folding, kBatchRecords> foldings;
     size_t pending = 0;
     size_t i = 0;
     for (; open_ && i < batch.size() && SameBytes(ReadRecord(batch[i]).key, key_); ++i) {
       foldings[pending++] = {value_.data(), ReadRecord(batch[i]).value.data()};
     }
-    job_.fold_in_place({foldings.data(), std::exchange(pending, 0)});
+    round_.fold_in_place({foldings.data(), std::exchange(pending, 0)});
     if (i == batch.size() || !Close()) return batch.subspan(i);
 
     size_t last = count_;
@@ -109,7 +109,7 @@ class Fold final : public RecordStream {
       last += 1 - repeats;
       before = record;
     }
-    job_.fold_in_place({foldings.data(), pending});
+    round_.fold_in_place({foldings.data(), pending});
     count_ = last;
     Open(ReadRecord(batch_[last]));
     return {};
@@ -140,7 +140,7 @@ class Fold final : public RecordStream {
   }
 
   RecordStream& source_;
-  const Definition& job_;
+  const Round& round_;
   bool open_ = false;  // A key is being folded.
   Batch unread_;
   PaddedBytes record_;  // Room for a long header, and then key_.
@@ -154,10 +154,10 @@ class Fold final : public RecordStream {
 
 class KeepFirst final : public RecordStream {
  public:
-  KeepFirst(RecordStream& source, const Definition& job, Reduction::OnFullGroup on_full)
+  KeepFirst(RecordStream& source, const Round& round, Reduction::OnFullGroup on_full)
       : source_(source),
-        finder_(KeyOrder(job)),
-        keep_(job.keep_first),
+        finder_(KeyOrder(round)),
+        keep_(round.keep_first),
         on_full_(std::move(on_full)) {}
 
   Batch Next() override {
@@ -185,15 +185,15 @@ class KeepFirst final : public RecordStream {
 
 }  // namespace
 
-Reduction::Reduction(RecordStream& source, const Definition& job, Side side, OnFullGroup on_full)
+Reduction::Reduction(RecordStream& source, const Round& round, Side side, OnFullGroup on_full)
     : last_(&source) {
   const auto add = [&](std::unique_ptr<RecordStream> step) {
     last_ = steps_.emplace_back(std::move(step)).get();
   };
-  if (side == Side::kReduce && job.compare) add(std::make_unique<OrderCheck>(*last_, job));
-  if (job.fold) add(std::make_unique<Fold>(*last_, job));
-  if (side == Side::kReduce ? job.keep_first != 0 : PrunesOnMapSide(job)) {
-    add(std::make_unique<KeepFirst>(*last_, job, std::move(on_full)));
+  if (side == Side::kReduce && round.compare) add(std::make_unique<OrderCheck>(*last_, round));
+  if (round.fold) add(std::make_unique<Fold>(*last_, round));
+  if (side == Side::kReduce ? round.keep_first != 0 : PrunesOnMapSide(round)) {
+    add(std::make_unique<KeepFirst>(*last_, round, std::move(on_full)));
   }
 }
 

@@ -21,11 +21,11 @@ class Reduction final : public RecordStream {
   using OnFullGroup = std::function<void(std::string_view)>;
 
   // A record that a combiner may yet change cannot be judged by KeepFirst.
-  static bool PrunesOnMapSide(const Definition& job) {
-    return job.keep_first != 0 && !job.fold && !job.combine_run;
+  static bool PrunesOnMapSide(const Round& round) {
+    return round.keep_first != 0 && !round.fold && !round.combine_run;
   }
 
-  Reduction(RecordStream& source, const Definition& job, Side side, OnFullGroup on_full = {});
+  Reduction(RecordStream& source, const Round& round, Side side, OnFullGroup on_full = {});
 
   Batch Next() override { return last_->Next(); }
 

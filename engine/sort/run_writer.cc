@@ -112,6 +112,7 @@ void RunWriter::NoteBlock(char* header, std::string_view records) {
   const auto bytes = static_cast<uint32_t>(kBlockHeaderBytes + records.size());
   run_.largest_block_bytes = std::max(run_.largest_block_bytes, bytes);
   file_bytes_ += bytes;
+  record_bytes_ += records.size();
 }
 
 void RunWriter::Flush() {

@@ -32,6 +32,7 @@ class RunWriter {
   const std::string& path() const { return path_; }
   const std::vector<Run>& runs() const { return runs_; }
   uint64_t file_bytes() const { return file_bytes_; }
+  uint64_t record_bytes() const { return record_bytes_; }
   // Of the records and the partition of each, or 0 if it takes none.
   uint64_t digest() const { return digest_; }
 
@@ -48,7 +49,8 @@ class RunWriter {
   char* block_;   // The header of the block being filled. What is before it is ready to write.
   char* cursor_;  // Where that block's next record goes.
   uint64_t file_bytes_ = 0;  // Of sealed blocks.
-  Run run_;                  // The one being written.
+  uint64_t record_bytes_ = 0;
+  Run run_;  // The one being written.
   std::vector<Run> runs_;
   uint64_t run_digest_ = 0;
   uint64_t digest_ = 0;

@@ -28,8 +28,8 @@ Batch SortBuffer::Stream::Next() {
   return {batch_.data(), count};
 }
 
-SortBuffer::SortBuffer(const Definition& job, const Partitioner& partitioner, size_t capacity_bytes)
-    : order_(job),
+SortBuffer::SortBuffer(const Round& round, const Partitioner& partitioner, size_t capacity_bytes)
+    : order_(round),
       partitioner_(partitioner),
       // Beyond its capacity lies room for one record of any size; it is touched only by such a one.
       memory_(capacity_bytes + kMaxRecordBytes + kMiB,

@@ -28,7 +28,7 @@ class SortBuffer {
     std::array<const char*, kBatchRecords> batch_;
   };
 
-  SortBuffer(const Definition& job, const Partitioner& partitioner, size_t capacity_bytes);
+  SortBuffer(const Round& round, const Partitioner& partitioner, size_t capacity_bytes);
 
   size_t size() const { return count_; }
   bool empty() const { return count_ == 0; }

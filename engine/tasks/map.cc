@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <optional>
 
@@ -15,7 +16,7 @@
 #include "engine/sort/groups.h"
 #include "engine/sort/merge.h"
 #include "engine/tasks/map_digest.h"
-#include "engine/tasks/record_blame.h"
+#include "engine/tasks/saved_runs.h"
 #include "engine/tasks/tasks.h"
 
 namespace millrace {
@@ -35,8 +36,8 @@ class FormattingCollector final : public WindowCollector, private RecordStream {
  private:
   void Take(std::string_view records) override {
     unread_ = records;
-    GroupedRecords port(*this, KeyOrder(context_.job()));
-    context_.job().format(context_, port, files_);
+    GroupedRecords port(*this, KeyOrder(context_.round()));
+    context_.round().format(context_, port, files_);
   }
 
   Batch Next() override {
@@ -74,25 +75,19 @@ void NoteBadRecord(TaskContext& context, SplitLines& lines, std::string_view why
 
 void MapInto(TaskContext& context, Collector& collector) {
   uint64_t bad_records = 0;
-  {
-    const auto on_reject = [&](SplitLines& from, std::string_view why) {
-      NoteBadRecord(context, from, why, ++bad_records);
-    };
-    const auto on_piece_end = [&](const proto::Piece& piece, const InputFile& file) {
-      for (const std::string& warning : file.Warnings()) context.Warn(warning);
-      context.ReportFileChecks(piece);
-    };
-    const auto count_lines = [&](int64_t count) { context.Report("map_input_records", count); };
-    const auto on_long_line = [&](size_t bytes) { collector.Expect(bytes); };
-    SplitLines lines(context.Pieces(), context.MakeReading(), context.progress(),
-                     {on_reject, on_piece_end, count_lines, on_long_line});
-    const RecordBlame blame(lines);
-    context.job().map(context, lines, collector);
-    lines.EndPiece();
-    context.ReportJobChecks();
-    count_lines(lines.lines_read());
-  }
+  const auto on_reject = [&](SplitLines& from, std::string_view why) {
+    NoteBadRecord(context, from, why, ++bad_records);
+  };
+  const auto on_piece_end = [&](const proto::Piece& piece, const InputFile& file) {
+    for (const std::string& warning : file.Warnings()) context.Warn(warning);
+    context.ReportFileChecks(piece);
+  };
+  const auto count_lines = [&](int64_t count) { context.Report("map_input_records", count); };
+  const auto on_long_line = [&](size_t bytes) { collector.Expect(bytes); };
+  EmitRecords(context, {on_reject, on_piece_end, count_lines, on_long_line}, collector);
+  context.ReportJobChecks();
   context.Report("bad_records", static_cast<int64_t>(bad_records));
+  context.result().set_emitted_records(static_cast<uint64_t>(collector.records()));
   collector.Finish();
 }
 
@@ -101,7 +96,7 @@ void MapAndFoldInto(TaskContext& context, Collector& sorter, size_t table_bytes,
                     MapDigest& digest) {
   std::optional<FoldingCollector> folder;
   if (table_bytes != 0) {
-    folder.emplace(context.job(), table_bytes, context.max_record_bytes(), sorter);
+    folder.emplace(context.round(), table_bytes, context.max_record_bytes(), sorter);
   }
   Collector& first = folder ? *folder : sorter;
   digest.WatchMapper(first);
@@ -110,54 +105,58 @@ void MapAndFoldInto(TaskContext& context, Collector& sorter, size_t table_bytes,
 
 void MapAndPrune(TaskContext& context, const Partitioner& partitioner, RunWriter& writer,
                  MapDigest& digest) {
-  const Definition& job = context.job();
-  const size_t window_bytes = std::min<size_t>(context.buffer_bytes() / 8, kCutoffWindowBytes);
+  const Round& round = context.round();
+  const size_t window_bytes = std::min<size_t>(context.collect_bytes() / 8, kCutoffWindowBytes);
   std::optional<CutoffCollector> filter;
-  PruningCollector pruner(job, partitioner, context.buffer_bytes() - 3 * window_bytes,
+  PruningCollector pruner(round, partitioner, context.collect_bytes() - 3 * window_bytes,
                           context.max_record_bytes(), writer, [&](std::string_view key) {
                             if (filter) filter->Tighten(LoadHead(key));
                           });
-  if (CutoffCollector::Suits(job)) {
-    return MapInto(context, filter.emplace(job, window_bytes, context.max_record_bytes(), pruner));
+  if (CutoffCollector::Suits(round)) {
+    return MapInto(context,
+                   filter.emplace(round, window_bytes, context.max_record_bytes(), pruner));
   }
   digest.WatchMapper(pruner);
   MapInto(context, pruner);
 }
 
 void MapToRuns(TaskContext& context, RunWriter& writer, MapDigest& digest) {
-  const Definition& job = context.job();
-  const Partitioner partitioner(job, context.task().reducers(), context.task().cut_points());
+  const Round& round = context.round();
+  const Partitioner partitioner(round, context.task().reducers(), context.task().cut_points());
   const size_t max_record = context.max_record_bytes();
-  const size_t table_bytes = job.fold_in_place ? context.buffer_bytes() / 2 : 0;
-  if (job.combine_buckets) {
+  const size_t table_bytes = round.fold_in_place ? context.collect_bytes() / 2 : 0;
+  if (round.combine_buckets) {
     // Such runs cost little to read, so a few spills from one buffer beat fresh pages for them all.
     size_t split_bytes = 0;
+    for (const auto& source : context.task().read().sources()) split_bytes += source.run().length();
     for (const mr::Piece& piece : context.split()) split_bytes += static_cast<size_t>(piece.length);
-    const size_t bytes =
-        std::min(context.buffer_bytes() - table_bytes, std::max<size_t>(split_bytes / 8, 8 * kMiB));
+    const size_t bytes = std::min(context.collect_bytes() - table_bytes,
+                                  std::max<size_t>(split_bytes / 8, 8 * kMiB));
     BucketCollector buckets(partitioner, bytes, max_record, writer);
     return MapAndFoldInto(context, buckets, table_bytes, digest);
   }
-  if (Reduction::PrunesOnMapSide(job)) return MapAndPrune(context, partitioner, writer, digest);
+  if (Reduction::PrunesOnMapSide(round)) return MapAndPrune(context, partitioner, writer, digest);
 
-  const size_t sort_bytes = (context.buffer_bytes() - table_bytes) / (job.combine_run ? 2 : 1);
-  SortingCollector sorter(job, partitioner, sort_bytes, max_record, SpillToRuns(job, writer));
-  if (!job.combine_run) return MapAndFoldInto(context, sorter, table_bytes, digest);
+  const size_t sort_bytes = (context.collect_bytes() - table_bytes) / (round.combine_run ? 2 : 1);
+  SortingCollector sorter(round, partitioner, sort_bytes, max_record, SpillToRuns(round, writer));
+  if (!round.combine_run) return MapAndFoldInto(context, sorter, table_bytes, digest);
 
   digest.WatchCombiner(sorter);
-  SortingCollector combiner(job, partitioner, sort_bytes, max_record, [&](const SortBuffer& full) {
-    SortBuffer::Stream sorted = full.All();
-    Reduction folded(sorted, job, Reduction::Side::kMap);
-    MapDigest::CombinerInput input(folded, digest);
-    GroupedRecords groups(input, KeyOrder(job));
-    job.combine_run(context, groups, sorter);
-  });
+  SortingCollector combiner(round, partitioner, sort_bytes, max_record,
+                            [&](const SortBuffer& full) {
+                              SortBuffer::Stream sorted = full.All();
+                              Reduction folded(sorted, round, Reduction::Side::kMap);
+                              MapDigest::CombinerInput input(folded, digest);
+                              GroupedRecords groups(input, KeyOrder(round));
+                              round.combine_run(context, groups, sorter);
+                            });
   MapAndFoldInto(context, combiner, table_bytes, digest);
   sorter.Finish();
 }
 
 void ReportRuns(TaskContext& context, const RunWriter& writer, const MapDigest& digest) {
   context.result().set_digest(digest.Finish(writer.digest()));
+  context.result().set_record_bytes(writer.record_bytes());
   for (const Run& run : writer.runs()) {
     proto::Run& reported = *context.result().add_runs();
     reported.set_partition(run.partition);
@@ -169,9 +168,9 @@ void ReportRuns(TaskContext& context, const RunWriter& writer, const MapDigest& 
 
 void MergeIntoOneRun(TaskContext& context, std::vector<StoredRun> runs, uint32_t partition,
                      RunWriter& writer) {
-  const Definition& job = context.job();
-  if (job.combine_buckets) {
-    const Partitioner partitioner(job, context.task().reducers());
+  const Round& round = context.round();
+  if (round.combine_buckets) {
+    const Partitioner partitioner(round, context.task().reducers());
     BucketBlocks blocks(std::move(runs), partitioner, context.buffer_bytes());
     writer.BeginRun(partition);
     for (BucketBlocks::Block block; !(block = blocks.Next()).records.empty();) {
@@ -180,12 +179,12 @@ void MergeIntoOneRun(TaskContext& context, std::vector<StoredRun> runs, uint32_t
     }
     return writer.EndRun();
   }
-  const KeyOrder order(job);
-  const std::string& scratch = context.task().scratch_dir();
+  const KeyOrder order(round);
+  const std::string scratch = context.task().scratch_dir() + "/";
   Merge merge(NarrowToOnePass(std::move(runs), order, context.buffer_bytes(), scratch,
                               context.spilled_bytes()),
               order);
-  Reduction reduced(merge, job, Reduction::Side::kMap);
+  Reduction reduced(merge, round, Reduction::Side::kMap);
   writer.Append(partition, reduced);
 }
 
@@ -224,12 +223,18 @@ void RunMap(TaskContext& context) {
     MapInto(context, collector);
     context.FinishPartFiles(files);
   } else {
-    MapDigest digest(context.job());
-    RunWriter spills(context.task().map().runs_path(), digest.needs_runs());
+    const auto started = std::chrono::steady_clock::now();
+    const proto::MapWork& work = context.task().map();
+    MapDigest digest(context.round());
+    RunWriter spills(work.runs_path(), digest.needs_runs());
     MapToRuns(context, spills, digest);
     spills.Flush();
     context.spilled_bytes() += spills.file_bytes();
     MergeSpills(context, spills, digest);
+    const auto took = std::chrono::steady_clock::now() - started;
+    if (!work.save_path().empty() && took >= std::chrono::milliseconds(work.save_after_ms())) {
+      SaveRuns(context);
+    }
   }
   CrashPoint("map-before-report");
 }

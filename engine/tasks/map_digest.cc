@@ -19,16 +19,16 @@ Batch MapDigest::CombinerInput::Next() {
   return batch;
 }
 
-MapDigest::MapDigest(const Definition& job) : source_(SourceFor(job)) {}
+MapDigest::MapDigest(const Round& round) : source_(SourceFor(round)) {}
 
-MapDigest::Source MapDigest::SourceFor(const Definition& job) {
-  if (job.is_repeatable) return Source::kNothing;
-  if (job.combine_buckets) return job.fold_in_place ? Source::kEmitted : Source::kRuns;
-  if (job.combine_run) return Source::kEmittedIfKeysAreKept;
-  if (job.fold) return Source::kMergedRuns;
-  if (job.keep_first == 0) return Source::kRuns;
+MapDigest::Source MapDigest::SourceFor(const Round& round) {
+  if (round.is_repeatable) return Source::kNothing;
+  if (round.combine_buckets) return round.fold_in_place ? Source::kEmitted : Source::kRuns;
+  if (round.combine_run) return Source::kEmittedIfKeysAreKept;
+  if (round.fold) return Source::kMergedRuns;
+  if (round.keep_first == 0) return Source::kRuns;
   // Cutoffs drop records before they are emitted, and how many depends on memory.
-  return CutoffCollector::Suits(job) ? Source::kMergedRuns : Source::kEmitted;
+  return CutoffCollector::Suits(round) ? Source::kMergedRuns : Source::kEmitted;
 }
 
 void MapDigest::WatchMapper(Collector& collector) {

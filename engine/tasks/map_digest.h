@@ -35,7 +35,13 @@ class MapDigest {
     MapDigest& digest_;
   };
 
-  explicit MapDigest(const Definition& job);
+  explicit MapDigest(const Round& round);
+
+  // Whether the size of the records that the round's maps leave does not depend on their memory.
+  static bool HasSteadySize(const Round& round) {
+    const Source source = SourceFor(round);
+    return source == Source::kRuns || source == Source::kMergedRuns;
+  }
 
   // Whether the map's RunWriters must take digests.
   bool needs_runs() const { return source_ != Source::kNothing && source_ != Source::kEmitted; }
@@ -53,7 +59,7 @@ class MapDigest {
  private:
   // Which records are summed.
   enum class Source { kNothing, kRuns, kMergedRuns, kEmitted, kEmittedIfKeysAreKept };
-  static Source SourceFor(const Definition& job);
+  static Source SourceFor(const Round& round);
 
   const Source source_;
   uint64_t of_emitted_ = 0;

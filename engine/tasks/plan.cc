@@ -6,33 +6,22 @@
 #include "engine/failure.h"
 #include "engine/input/line_chunks.h"
 #include "engine/input/packing.h"
+#include "engine/tasks/plan_graph.h"
 #include "engine/tasks/tasks.h"
 
 namespace millrace {
 namespace {
 
 using mr::internal::Definition;
+using mr::internal::Round;
 
 uint64_t DivideUp(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
 
-// Whether the job's maps fold or drop records. They then write little, and the less for each byte
-// of input the larger their splits are.
-bool ShrinksInMaps(const Definition& job) { return job.fold || job.keep_first != 0; }
-
-uint32_t ChooseReducers(const TaskContext& context, uint64_t input_bytes) {
-  const Definition& job = context.job();
-  if (context.task().settings().has_reducers()) return context.task().settings().reducers();
-  if (job.reducers) return static_cast<uint32_t>(*job.reducers);
-  if (input_bytes <= 32 * kMiB || NeedsOneReducer(job)) return 1;
-  const uint64_t bytes_each = ShrinksInMaps(job) ? kGiB : 128 * kMiB;
-  return static_cast<uint32_t>(std::clamp<uint64_t>(DivideUp(input_bytes, bytes_each), 4, 2000));
-}
-
-uint64_t ChooseSplitBytes(const TaskContext& context, uint64_t input_bytes) {
+uint64_t ChooseSplitBytes(const TaskContext& context, const Round& round, uint64_t input_bytes) {
   if (const uint64_t asked = context.task().settings().split_bytes()) return asked;
   const Definition& job = context.job();
   // A little over the even share, so that an input of just over 16 shares is not cut into 17.
-  const uint64_t scale = job.fold || job.combine_buckets ? 2 : 1;
+  const uint64_t scale = round.fold || round.combine_buckets ? 2 : 1;
   uint64_t bytes = std::clamp(input_bytes / 16 * scale + kKiB, 4 * kMiB, 128 * kMiB * scale);
   if (job.input.min_splits > 0) {
     bytes = std::min(bytes, DivideUp(input_bytes, static_cast<uint64_t>(job.input.min_splits)));
@@ -50,7 +39,7 @@ bool OverlapsItself(std::string_view delimiter) {
 
 void PlanByLines(const TaskContext& context, proto::Plan& plan) {
   const mr::InputFormat& format = context.job().input;
-  LineChunks chunks(format, context.max_record_bytes());
+  LineChunks chunks(format, context.max_line_bytes());
   uint32_t splits = 0;
   for (const proto::Piece& piece : context.Pieces()) {
     proto::Plan::Starts& starts = *plan.add_starts();
@@ -75,15 +64,14 @@ void PlanByLines(const TaskContext& context, proto::Plan& plan) {
   }
 }
 
-}  // namespace
-
-void RunPlan(TaskContext& context) {
-  RunSurveys(context);
+// Fills in how a round that reads the input has it split and sampled.
+void PlanReading(const TaskContext& context, const Round& round, proto::Plan& plan) {
   const Definition& job = context.job();
-  const uint64_t input_bytes = context.task().plan().input_bytes();
-  proto::Plan& plan = *context.result().mutable_plan();
-  plan.set_reducers(ChooseReducers(context, input_bytes));
-  plan.set_split_bytes(ChooseSplitBytes(context, input_bytes));
+  const uint64_t input_bytes = InputBytesOf(round, context.task().plan());
+  if (!round.map) {
+    for (const auto& [input, mapper] : round.map_by_input) plan.add_inputs(input);
+  }
+  plan.set_split_bytes(ChooseSplitBytes(context, round, input_bytes));
   plan.set_one_file_per_split(job.input.one_file_per_split);
   plan.set_largest_split_first(job.input.largest_split_first);
   for (const Packing& packing : AllPackings()) {
@@ -92,19 +80,43 @@ void RunPlan(TaskContext& context) {
   if (OverlapsItself(job.input.delimiter) || !context.task().settings().encoding().empty()) {
     plan.add_whole_file_suffixes("");
   }
-  if (job.row_format) {
-    plan.mutable_table()->set_header(job.part_header);
-    plan.mutable_table()->set_aligned(job.is_aligned);
-  }
   if (job.input.lines_per_split > 0) PlanByLines(context, plan);
 
-  if (job.partition_by_range && plan.reducers() > 1) {
+  if (round.partition_by_range && plan.reducers() > 1) {
     // Input that is already in order gives one point a piece, so pieces grow with reducers.
     const uint32_t pieces = std::clamp(32 * plan.reducers(), 256U, 20'000U);
     plan.set_sample_pieces(pieces);
     plan.set_sample_piece_bytes(plan.reducers() > 64 ? 2 * kKiB : 8 * kKiB);
     plan.set_sample_tasks(std::clamp(pieces / 1024, input_bytes > 32 * kMiB ? 2U : 1U, 8U));
   }
+}
+
+}  // namespace
+
+void RunPlan(TaskContext& context) {
+  RunSurveys(context);
+  const Definition& job = context.job();
+  const bool needs_graph = job.rounds.size() > 1 || job.output.rounds.size() > 1;
+  if ((needs_graph || !job.totals.empty()) && !context.task().plan().takes_graph()) {
+    FailJob(
+        "this job has several rounds, or totals, and needs a master that knows them; upgrade it");
+  }
+  proto::Plan& plan = *context.result().mutable_plan();
+  if (job.row_format) {
+    plan.mutable_table()->set_header(job.part_header);
+    plan.mutable_table()->set_aligned(job.is_aligned);
+  }
+  proto::Graph graph = PlanGraph(context);
+  if (!needs_graph) {
+    plan.set_reducers(graph.rounds(0).plan().reducers());
+    return PlanReading(context, job.rounds.front(), plan);
+  }
+  uint32_t number = context.task().round();
+  for (proto::Round& round : *graph.mutable_rounds()) {
+    if (round.sources().empty()) PlanReading(context, job.rounds[number], *round.mutable_plan());
+    ++number;
+  }
+  *plan.mutable_graph() = std::move(graph);
 }
 
 }  // namespace millrace

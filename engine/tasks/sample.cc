@@ -5,9 +5,7 @@
 
 #include "common/limits.h"
 #include "engine/collect/collector.h"
-#include "engine/input/split_lines.h"
 #include "engine/sort/sort_buffer.h"
-#include "engine/tasks/record_blame.h"
 #include "engine/tasks/tasks.h"
 
 namespace millrace {
@@ -49,15 +47,15 @@ class SamplingCollector final : public WindowCollector {
  public:
   explicit SamplingCollector(const TaskContext& context)
       : WindowCollector(context.max_record_bytes()),
-        job_(context.job()),
-        partitioner_(job_, 1),
+        round_(context.round()),
+        partitioner_(round_, 1),
         max_key_bytes_(
             std::min(kMaxCutBytes, kMaxBytesOfAllCuts / std::max(context.task().reducers(), 1U))),
         random_(context.task().index()) {}
 
   std::string Sample() const {
     if (drawn_.empty()) return {};
-    SortBuffer buffer(job_, partitioner_, kDrawSortBytes);
+    SortBuffer buffer(round_, partitioner_, kDrawSortBytes);
     buffer.Replace(drawn_);
     buffer.Sort();
     std::vector<const char*> sorted;
@@ -92,7 +90,7 @@ class SamplingCollector final : public WindowCollector {
     ++drawn_keys_;
   }
 
-  const Definition& job_;
+  const Round& round_;
   const Partitioner partitioner_;
   const size_t max_key_bytes_;
   std::mt19937 random_;
@@ -133,10 +131,8 @@ std::string ChooseCutPoints(std::vector<UnreadSample> samples, const KeyOrder& o
 }  // namespace
 
 void RunSample(TaskContext& context) {
-  SplitLines lines(context.Pieces(), context.MakeReading(), context.progress(), {});
-  const RecordBlame blame(lines);
   SamplingCollector collector(context);
-  context.job().map(context, lines, collector);
+  EmitRecords(context, {}, collector);
   collector.Finish();
   context.result().set_sample(collector.Sample());
 }
@@ -150,7 +146,7 @@ void RunCut(TaskContext& context) {
                        sample.substr(sizeof(uint64_t), sample.size() - kFrameBytes)});
   }
   context.result().set_cut_points(
-      ChooseCutPoints(std::move(samples), KeyOrder(context.job()), context.task().reducers()));
+      ChooseCutPoints(std::move(samples), KeyOrder(context.round()), context.task().reducers()));
 }
 
 }  // namespace millrace

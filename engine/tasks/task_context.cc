@@ -6,6 +6,7 @@
 #include "common/limits.h"
 #include "common/text/utf8.h"
 #include "engine/failure.h"
+#include "engine/totals.h"
 #include "proto/checks.h"
 
 namespace millrace {
@@ -13,7 +14,8 @@ namespace {
 
 // The executable's pages, its stacks, and the buffers that read and write files.
 constexpr uint64_t kFixedMemoryBytes = 5 * kMiB;
-constexpr uint64_t kMostBufferBytes = kGiB;  // Offsets into a sort buffer have 32 bits.
+constexpr uint64_t kMemoryOfARoundBytes = kKiB;  // To declare it.
+constexpr uint64_t kMostBufferBytes = kGiB;      // Offsets into a sort buffer have 32 bits.
 constexpr size_t kMaxStatusBytes = 256;
 constexpr size_t kMaxWarningBytes = 1024;
 constexpr size_t kMaxFailureBytes = 16 * kKiB;
@@ -66,52 +68,96 @@ TaskContext::TaskContext(const proto::Task& task, const mr::internal::Define& de
     split_.push_back(
         {piece.path(), static_cast<int64_t>(piece.offset()), static_cast<int64_t>(piece.length())});
   }
-  Declare({task.surveys().begin(), task.surveys().end()});
+  DeclareOwn({task.surveys().begin(), task.surveys().end()});
   if (!is_counted()) return;
   for (const auto& [name, value] : job_.counters) progress_.WatchCounter(name, value);
 }
 
-void TaskContext::Declare(std::vector<std::string> surveyed) {
-  job_ = {};
-  job_.surveyed = std::move(surveyed);
-  job_.to_terminal = task_.settings().to_terminal();
+void TaskContext::Declare(mr::internal::Definition& job, std::vector<std::string> surveyed,
+                          mr::internal::LoopState loops) const {
+  job = {};
+  job.surveyed = std::move(surveyed);
+  job.loops = std::move(loops);
+  job.to_terminal = task_.settings().to_terminal();
   for (const proto::Param& param : task_.settings().params()) {
-    job_.given[param.name()] = param.value();
-    job_.all_given.emplace(param.name(), param.value());
+    job.given[param.name()] = param.value();
+    job.all_given.emplace(param.name(), param.value());
   }
-  define_(job_);
+  for (const proto::TotalsBefore& before : task_.totals()) {
+    for (const proto::Total& total : before.totals()) {
+      job.totals_before[before.round()][total.name()] = total.sum();
+    }
+  }
+  define_(job);
+  if (job.output.rounds.empty()) job.output.rounds = {&job.rounds.back()};
+}
+
+void TaskContext::DeclareOwn(std::vector<std::string> surveyed) {
+  mr::internal::LoopState loops;
+  loops.decisions = task_.decisions();
+  if (task_.has_plan()) loops.decide_after = task_.round();
+  Declare(job_, std::move(surveyed), std::move(loops));
   for (const auto& [name, value] : job_.counters) CheckCounters(job_, name);
   info_.memory_bytes =
       static_cast<int64_t>(static_cast<double>(MemoryOf(task_)) * job_.memory_left_to_job);
+
+  if (task_.has_reduce()) {
+    ShowTotals(job_, static_cast<uint32_t>(job_.rounds.size()), job_.loops.last_turn);
+  } else if (task_.round() < job_.rounds.size()) {
+    ShowTotals(job_, task_.round(), round().last_turn);
+  } else if (!task_.has_plan()) {
+    FailJob(
+        "the job has declared other rounds than it did before; its function must not depend on "
+        "the time, on chance or on the machine");
+  }
 }
 
 void TaskContext::AddSurvey(std::string result) {
   job_.surveyed.push_back(std::move(result));
-  Declare(std::move(job_.surveyed));
+  DeclareOwn(std::move(job_.surveyed));
+}
+
+std::unique_ptr<mr::internal::Definition> TaskContext::DeclareNextTurn() const {
+  if (!job_.loops.pending || !job_.loops.pending->may_go_on) return nullptr;
+  mr::internal::LoopState loops;
+  loops.decisions = job_.loops.decisions + mr::internal::LoopState::kGoesOn;
+  auto next = std::make_unique<mr::internal::Definition>();
+  Declare(*next, job_.surveyed, std::move(loops));
+  return next;
 }
 
 Reading TaskContext::MakeReading() const {
   const proto::Settings& settings = task_.settings();
   return {
       .format = job_.input,
-      .max_line_bytes = max_record_bytes(),
+      .max_line_bytes = max_line_bytes(),
       .decoding = {settings.encoding(), job_.input.as_text || settings.as_text(), task_.unpacker()},
       .quoting = job_.quoting,
       .is_sample = task_.has_sample()};
 }
 
-size_t TaskContext::max_record_bytes() const {
+std::optional<uint64_t> TaskContext::TestParam(std::string_view name) const {
+  const auto given = job_.given.find(name);
+  if (given == job_.given.end()) return std::nullopt;
+  return std::strtoull(given->second.c_str(), nullptr, 10);
+}
+
+size_t TaskContext::max_line_bytes() const {
   return std::min(kMaxRecordBytes, MemoryOf(task_) / 4);
+}
+
+// A task between two rounds holds records of both, and of each round that it joins.
+size_t TaskContext::max_record_bytes() const {
+  return job_.rounds.size() == 1 ? max_line_bytes()
+                                 : std::min(kMaxRecordBytes, MemoryOf(task_) / 16);
 }
 
 size_t TaskContext::buffer_bytes() const {
   const auto share =
       static_cast<uint64_t>(static_cast<double>(MemoryOf(task_)) * (1 - job_.memory_left_to_job));
-  const uint64_t bytes =
-      std::clamp(share - std::min(share, kFixedMemoryBytes), kMiB, kMostBufferBytes);
-  const auto given = job_.given.find(kBufferBytesParam);
-  if (given == job_.given.end()) return bytes;
-  return std::min<uint64_t>(bytes, std::strtoull(given->second.c_str(), nullptr, 10));
+  const uint64_t taken = kFixedMemoryBytes + (job_.rounds.size() - 1) * kMemoryOfARoundBytes;
+  const uint64_t bytes = std::clamp(share - std::min(share, taken), kMiB, kMostBufferBytes);
+  return std::min(bytes, TestParam(kBufferBytesParam).value_or(bytes));
 }
 
 std::vector<proto::Piece> TaskContext::Pieces() const {
@@ -180,6 +226,7 @@ proto::Result TaskContext::TakeResult() {
       counter->set_name(name);
       counter->set_value(value.value());
     }
+    ReportTotals(job_, result_);
   } else {
     result_.clear_warnings();
   }

@@ -37,15 +37,23 @@ struct CommitStep {
   bool is_resumed = false;  // For a publish: a master that died may have done it already.
 };
 
+// Saved runs that a job no longer needs. Nothing waits for their removal.
+struct Removal {
+  std::string job_id;
+  std::string folder;
+};
+
 // Store all the records, atomically and durably. Only then act on the rest, in order.
 struct Effects {
   std::vector<Record> records;
   std::vector<Order> orders;
   std::vector<CommitStep> commit_steps;
+  std::vector<Removal> removals;
   std::vector<std::string> warnings;  // For the log.
 
   bool empty() const {
-    return records.empty() && orders.empty() && commit_steps.empty() && warnings.empty();
+    return records.empty() && orders.empty() && commit_steps.empty() && removals.empty() &&
+           warnings.empty();
   }
 };
 

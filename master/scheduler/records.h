@@ -34,11 +34,25 @@ enum class StageKind : uint8_t { kPlan = 0, kSample = 1, kCut = 2, kMap = 3, kRe
 inline constexpr std::array<std::string_view, 5> kStageNames = {"plan", "sample", "cut", "map",
                                                                 "reduce"};
 
+// `round` is the one that the stage is for, counting the output as the last. A plan's is the first
+// that it declares.
+struct StageId {
+  StageKind kind = StageKind::kPlan;
+  uint32_t round = 0;
+
+  auto operator<=>(const StageId&) const = default;
+};
+
 struct TaskId {
   StageKind stage = StageKind::kPlan;
   uint32_t index = 0;
+  uint32_t round = 0;
 
-  std::string Name() const { return TaskName(kStageNames[static_cast<size_t>(stage)], index); }
+  static TaskId In(StageId stage, uint32_t index) { return {stage.kind, index, stage.round}; }
+  StageId stage_id() const { return {stage, round}; }
+  std::string Name() const {
+    return TaskName(kStageNames[static_cast<size_t>(stage)], index, round);
+  }
   bool operator==(const TaskId&) const = default;
 };
 

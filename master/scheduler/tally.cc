@@ -33,16 +33,19 @@ void Tally::AddWarnings(const proto::Result& result) {
   }
 }
 
-void Tally::AddBadRecords(uint32_t map, const proto::Result& result) {
+void Tally::AddBadRecords(TaskId map, const proto::Result& result) {
+  const std::pair place(map.round, map.index);
+  if (bad_records_.contains(place)) return;
   for (const proto::BadRecord& record : result.bad_records()) {
-    bad_records_.emplace(map, record);
+    bad_records_.emplace(place, record);
     if (bad_records_.size() > kMaxBadRecordsShown)
       bad_records_.erase(std::prev(bad_records_.end()));
   }
 }
 
-bool Tally::WantsBadRecords(uint32_t map) const {
-  return bad_records_.size() < kMaxBadRecordsShown || map < bad_records_.rbegin()->first;
+bool Tally::WantsBadRecords(TaskId map) const {
+  return bad_records_.size() < kMaxBadRecordsShown ||
+         std::pair(map.round, map.index) < bad_records_.rbegin()->first;
 }
 
 absl::Status Tally::CheckLimits(uint64_t max_bad_records) const {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/status.h"
-#include "proto/job.pb.h"
+#include "master/scheduler/records.h"
 
 namespace millrace {
 
@@ -29,8 +29,8 @@ class Tally {
 
   void AddWarnings(const proto::Result& result);
   // Keeps the first few in the input's order, whichever map ends first.
-  void AddBadRecords(uint32_t map, const proto::Result& result);
-  bool WantsBadRecords(uint32_t map) const;
+  void AddBadRecords(TaskId map, const proto::Result& result);
+  bool WantsBadRecords(TaskId map) const;
 
   // An error, fit to fail the job with, if there are too many counters or bad records.
   absl::Status CheckLimits(uint64_t max_bad_records) const;
@@ -42,7 +42,7 @@ class Tally {
  private:
   Totals totals_;
   std::vector<std::string> warnings_;
-  std::multimap<uint32_t, proto::BadRecord> bad_records_;  // By map.
+  std::multimap<std::pair<uint32_t, uint32_t>, proto::BadRecord> bad_records_;  // By round and map.
 };
 
 }  // namespace millrace

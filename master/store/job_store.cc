@@ -101,14 +101,15 @@ absl::Status JobStore::Write(const std::vector<Record>& records) {
 absl::Status JobStore::Put(const AttemptRecord& record) {
   RETURN_IF_ERROR(database_->Run(
       "INSERT INTO attempts (job, id, step, task, number, worker, address, lane, backup, started, "
-      "ended, outcome, why, blames_worker) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?12, ?13, "
-      "?14) "
+      "ended, outcome, why, blames_worker, round) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?12, ?13, ?14, ?15) "
       "ON CONFLICT (job, id) DO UPDATE SET ended = ?11, outcome = ?12, why = ?13, "
       "blames_worker = ?14",
       {record.job_id, record.id, static_cast<int64_t>(record.task.stage), record.task.index,
        record.number, record.worker_id, record.address, record.slot, int64_t{record.backup},
        record.started.time_since_epoch().count(), record.ended.time_since_epoch().count(),
-       static_cast<int64_t>(record.outcome), record.why, int64_t{record.blames_worker}}));
+       static_cast<int64_t>(record.outcome), record.why, int64_t{record.blames_worker},
+       record.task.round}));
   const std::string result = record.result ? record.result->SerializeAsString() : "";
   return database_->Run("REPLACE INTO journal VALUES (NULL, ?, ?, ?)",
                         {record.job_id, record.id, result});

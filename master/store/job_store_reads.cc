@@ -10,13 +10,14 @@ bool Parse(std::string_view bytes, google::protobuf::MessageLite& message) {
 }
 
 // The row starts with the columns of `attempts`.
-constexpr int kAttemptColumns = 20;
+constexpr int kAttemptColumns = 21;
 
 AttemptRecord ReadAttempt(const Row& row) {
   AttemptRecord record;
   record.job_id = row.Bytes(1);
   record.id = row.Bytes(2);
-  record.task = {static_cast<StageKind>(row.Number(3)), static_cast<uint32_t>(row.Number(4))};
+  record.task = {static_cast<StageKind>(row.Number(3)), static_cast<uint32_t>(row.Number(4)),
+                 static_cast<uint32_t>(row.Number(20))};
   record.number = row.Number(5);
   record.worker_id = row.Bytes(6);
   record.address = row.Bytes(7);

@@ -54,6 +54,10 @@ constexpr std::array kMigrations = {
                           shuffled_bytes = shuffled_bytes + NEW.shuffled_bytes - OLD.shuffled_bytes
           WHERE id = NEW.job; END;
   CREATE TABLE lost_workers (position INTEGER PRIMARY KEY, hello BLOB, time INTEGER, why BLOB);
+)",
+    R"(
+  ALTER TABLE attempts ADD round INTEGER DEFAULT 0;
+  UPDATE attempts SET round = 1 WHERE step = 4;
 )"};
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "common/text/json.h"
 #include "master/web/parts.h"
+#include "proto/round_json.h"
 #include "proto/usage_json.h"
 
 namespace millrace {
@@ -110,6 +111,7 @@ absl::StatusOr<std::string> JobJson(const Master& master, const proto::JobStatus
                        {"text", Shown(record.text())},
                        {"why", Shown(record.why())}});
   };
+  const auto round_json = [](const proto::RoundStatus& round) { return RoundJson(round, Shown); };
   JsonMembers members = Outline(job);
   members.insert(members.end(), {{"output", Shown(job.output())},
                                  {"error", Shown(job.error())},
@@ -123,6 +125,8 @@ absl::StatusOr<std::string> JobJson(const Master& master, const proto::JobStatus
                                  {"submitter", Shown(job.submitter())},
                                  {"priority", Plain(job.priority())},
                                  {"usage", UsageJson(job.usage())},
+                                 {"rounds", JsonArray(job.rounds(), round_json)},
+                                 {"totals", JsonArray(job.totals(), param_json)},
                                  {"partition_bytes", JsonArray(partitions, Plain<uint64_t>)}});
   return JsonObject(members);
 }

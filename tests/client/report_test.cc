@@ -42,7 +42,7 @@ TEST(Json, HasTheDocumentedMembers) {
       R"("reduces": {"done": 0, "total": 2}, "counters": {"bad_records": 3}, )"
       R"("inputs": [], "input_files": 0, "input_bytes": 0, "parameters": [], "submitter": "", )"
       R"("priority": 0, "usage": {"cpu_seconds": 0.000, "peak_memory_bytes": 0, )"
-      R"("spilled_bytes": 0, "shuffled_bytes": 0}})");
+      R"("spilled_bytes": 0, "shuffled_bytes": 0}, "rounds": [], "totals": {}})");
 }
 
 TEST(Summary, OfAFailedJobGivesItsErrorAndNoOutput) {

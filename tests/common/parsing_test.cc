@@ -62,6 +62,10 @@ TEST(Address, KnowsLoopbackWithoutLookingUp) {
 
 TEST(TaskName, HasOneSpelling) {
   EXPECT_TRUE(CheckTaskName(TaskName("reduce", 12)).ok());
+  EXPECT_EQ(ParseTaskName("sample12-3").value().round, 11);
+  for (const char* name : {"map0-3", "map1-3", "map02-3", "reduce2-3", "mapx-3"}) {
+    EXPECT_FALSE(ParseTaskName(name)) << name;
+  }
   for (const char* name : {"", "map", "map-", "map-03", "map--1", "sort-0", "3"}) {
     EXPECT_FALSE(CheckTaskName(name).ok()) << name;
   }

@@ -21,9 +21,10 @@ class SortTest : public ScratchTest {
   // Returns the runs of each partition.
   std::vector<std::vector<StoredRun>> Spill(const Pairs& pairs, uint32_t partitions,
                                             size_t buffer_bytes) {
-    const Partitioner partitioner(job_, partitions);
+    const Partitioner partitioner(round_, partitions);
     RunWriter writer(folder_ + "/runs", /*takes_digest=*/true);
-    SortingCollector sorter(job_, partitioner, buffer_bytes, 1 << 26, SpillToRuns(job_, writer));
+    SortingCollector sorter(round_, partitioner, buffer_bytes, 1 << 26,
+                            SpillToRuns(round_, writer));
     for (const auto& [key, value] : pairs) sorter.Add(key, value);
     sorter.Finish();
     writer.Flush();
@@ -35,8 +36,8 @@ class SortTest : public ScratchTest {
   }
 
   Pairs Merged(const std::vector<StoredRun>& runs, size_t memory_bytes = 1 << 30) {
-    const KeyOrder order(job_);
-    Merge merge(NarrowToOnePass(runs, order, memory_bytes, folder_, spilled_bytes_), order);
+    const KeyOrder order(round_);
+    Merge merge(NarrowToOnePass(runs, order, memory_bytes, folder_ + "/", spilled_bytes_), order);
     Pairs pairs;
     for (Batch batch; !(batch = merge.Next()).empty();) {
       for (const char* at : batch) pairs.emplace_back(ReadRecord(at).key, ReadRecord(at).value);
@@ -44,7 +45,7 @@ class SortTest : public ScratchTest {
     return pairs;
   }
 
-  Definition job_;
+  Round round_;
   uint64_t digest_ = 0;
   uint64_t spilled_bytes_ = 0;
 };
@@ -71,7 +72,7 @@ TEST_F(SortTest, SpillsAndMergesGiveTheOrderOfAPlainSort) {
     std::mt19937 random(seed);
     Pairs pairs = AwkwardPairs(random, random() % 2000);
     const uint32_t partitions = seed % 2 == 0 ? 1 : 1 + random() % 300;
-    job_.partition = [](std::string_view key, int count) { return std::ssize(key) * 37 % count; };
+    round_.partition = [](std::string_view key, int count) { return std::ssize(key) * 37 % count; };
     const auto runs = Spill(pairs, partitions, seed % 3 == 0 ? 1 << 24 : random() % 50'000);
 
     std::ranges::sort(pairs);
@@ -120,9 +121,9 @@ TEST_F(SortTest, RecordsOfAnySizeOutgrowTheFirstHugePage) {
 
 TEST_F(SortTest, RunsOfAFoldingJobMergeToOneSumForEachKey) {
   using mr::internal::Load;
-  job_.value_bytes = sizeof(uint32_t);
-  job_.fold = [](std::string&, std::string_view) { FAIL() << "values have one size"; };
-  job_.fold_in_place = [](std::span<const Definition::Folding> batch) {
+  round_.value_bytes = sizeof(uint32_t);
+  round_.fold = [](std::string&, std::string_view) { FAIL() << "values have one size"; };
+  round_.fold_in_place = [](std::span<const Round::Folding> batch) {
     for (const auto [into, value] : batch) {
       mr::internal::Store(into, Load<uint32_t>(into) + Load<uint32_t>(value));
     }
@@ -132,15 +133,15 @@ TEST_F(SortTest, RunsOfAFoldingJobMergeToOneSumForEachKey) {
     Pairs pairs = AwkwardPairs(random, 2000);
     std::map<std::string, uint32_t> sums;
     for (auto& [key, value] : pairs) {
-      value = RandomText(random, job_.value_bytes, "abc\xFF");
+      value = RandomText(random, round_.value_bytes, "abc\xFF");
       sums[key] += Load<uint32_t>(value.data());
     }
-    const KeyOrder order(job_);
+    const KeyOrder order(round_);
     const auto runs = Spill(pairs, 1, seed % 4 == 0 ? 1 << 24 : random() % 20'000)[0];
     Merge merge(
-        NarrowToOnePass(runs, order, seed % 3 == 0 ? 9000 : 1 << 30, folder_, spilled_bytes_),
+        NarrowToOnePass(runs, order, seed % 3 == 0 ? 9000 : 1 << 30, folder_ + "/", spilled_bytes_),
         order);
-    Reduction folded(merge, job_, Reduction::Side::kReduce);
+    Reduction folded(merge, round_, Reduction::Side::kReduce);
     std::vector<std::pair<std::string, uint32_t>> got;
     for (Batch batch; !(batch = folded.Next()).empty();) {
       for (const char* at : batch) {
@@ -157,14 +158,14 @@ TEST_F(SortTest, ValuesAreFoldedInOneOrderHoweverTheRunsArrive) {
   std::vector<StoredRun> runs = Spill(pairs, 1, 2000)[0];
   ASSERT_GT(runs.size(), 5);
   for (uint32_t map = 0; map < runs.size(); ++map) runs[map].map = map;
-  job_.fold = [](std::string&, std::string_view) {};
+  round_.fold = [](std::string&, std::string_view) {};
   const Pairs merged = Merged(runs);
   std::ranges::reverse(runs);
   EXPECT_TRUE(Merged(runs) == merged);
 }
 
 TEST_F(SortTest, AComparatorsTiesFallToTheBytes) {
-  job_.compare = [](std::string_view a, std::string_view b) {
+  round_.compare = [](std::string_view a, std::string_view b) {
     return static_cast<int>(b.size()) - static_cast<int>(a.size());
   };
   std::mt19937 random(1);

@@ -23,11 +23,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const uint64_t blocks = 1 + data[1] % 2;
   const uint64_t raw_bytes = data[1] < 128 ? 0 : bytes.size();
 
-  const Definition job;
+  const Round round;
   try {
     Merge merge({{path, {0, 0, blocks * block.size(), largest}, 0},
                  {path, {0, block.size(), block.size() + raw_bytes, largest}, 1}},
-                KeyOrder(job));
+                KeyOrder(round));
     for (Batch batch; !(batch = merge.Next()).empty();) {
       for (const char* record : batch) {
         CHECK(bytes.find(std::string_view(record, ReadRecord(record).end())) != bytes.npos);

@@ -8,7 +8,7 @@ from harness import PROJECT
 JOB = """
 #include <mr/job.h>
 struct Key {{ int year; int month; }};
-struct Listed {{ std::vector<int> days; }};
+struct Listed {{ std::map<int, int> days; }};
 void Define(mr::Job<{key}>& job) {{ {body}; }}
 """
 
@@ -22,6 +22,11 @@ void Define(mr::Job<{key}>& job) {{ {body}; }}
         ("int", 'int n; (void)mr::Scan("", "{} {}", n)', "OnePairOfBracesForEachField"),
         ("int", "job.Map([](std::string_view line) {})", "Map wants"),
         ("int", "job.Reduce([](int key, mr::Output& out) {})", "Reduce wants"),
+        ("int", 'job.Then<int>("a", [](int key, auto& out) {})', "Then wants"),
+        ("int", 'job.With(job.AddRound<double>("a"))', "must start with fields of the same types"),
+        ("int", 'job.With(job).Then<int>("a", [](auto& group, auto& out) {})', "join's Then wants"),
+        ("int", 'mr::Repeat(job, 2, [&](auto&) { return job.AddRound<Key>("a"); })', "body wants"),
+        ("int", 'job.Total<float>("a")', "int64_t or a double"),
     ],
 )
 def test_the_first_error_says_what_to_do(key, body, wanted):

@@ -33,7 +33,7 @@ class JobStoreTest : public WithScratch {
     AttemptRecord record;
     record.job_id = job_id;
     record.id = std::to_string(map);
-    record.task = {StageKind::kMap, map};
+    record.task = {StageKind::kMap, map, 7};
     record.slot = 5;
     record.started = Time(Duration(10));
     return record;
@@ -77,7 +77,7 @@ TEST_F(JobStoreTest, GivesBackWhatWasWrittenInTheOrderOfTheLastWriting) {
   EXPECT_EQ(job.spec->input.input_bytes(), 300);
   EXPECT_THAT(job.partition_bytes, ElementsAre(1, 2));
   ASSERT_EQ(job.attempts.size(), 2);
-  EXPECT_EQ(job.attempts[0].task, (TaskId{StageKind::kMap, 1}));
+  EXPECT_EQ(job.attempts[0].task, (TaskId{StageKind::kMap, 1, 7}));
   EXPECT_EQ(job.attempts[0].outcome, Outcome::kRunning);
   EXPECT_EQ(job.attempts[1].ended, won.ended);
   EXPECT_EQ(job.attempts[1].result->digest(), UINT64_MAX);

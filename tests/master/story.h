@@ -55,6 +55,9 @@ class Story : public testing::Test {
     proto::Result& result = *message.mutable_ended()->mutable_result();
     *result.mutable_plan() = shapes_.at(message.ended().job_id()).MakePlan();
     result.set_digest(digest);
+    const proto::MapWork& work = tasks_[attempt].map();
+    result.set_is_restored(!work.restore_path().empty());
+    result.set_is_saved(!work.save_path().empty() && work.save_after_ms() == 0);
     const JobShape& shape = shapes_.at(message.ended().job_id());
     message.mutable_ended()->mutable_partition_bytes()->Resize(static_cast<int>(shape.reducers),
                                                                shape.run_bytes);
@@ -124,6 +127,7 @@ class Story : public testing::Test {
 
   std::map<LinkId, std::string> hosts_;                  // By default, all workers share one.
   std::map<LinkId, proto::WorkerHeartbeat> heartbeats_;  // What Wait sends, less the attempts.
+  std::map<std::string, proto::Task> tasks_;             // As each attempt was told.
 
  private:
   static proto::WorkerMessage Ending(const std::string& attempt) {
@@ -141,6 +145,7 @@ class Story : public testing::Test {
       const std::string what = order && link != 0 ? Describe(link, *order) : "";
       if (!what.empty()) lines.push_back(fmt::format("w{} {}", link, what));
     }
+    for (const Removal& removal : effects.removals) lines.push_back("remove " + removal.folder);
     for (const CommitStep& step : effects.commit_steps) {
       constexpr std::array kNames = {"gather", "publish", "release"};
       lines.emplace_back(kNames.at(static_cast<size_t>(step.kind)));
@@ -160,6 +165,7 @@ class Story : public testing::Test {
     if (!order.has_start()) return "";
     const std::string attempt = order.start().job_id() + "/" + order.start().task().attempt_id();
     started_on_[attempt] = link;
+    tasks_[attempt] = order.start().task();
     return "start " + attempt;
   }
 

@@ -91,5 +91,41 @@ TEST(CodecTest, ZerosAreOneAndNanIsGreatest) {
   EXPECT_TRUE(std::isnan(*Decoded<double>(Encoded(std::nan("")))));
 }
 
+struct Nested {
+  std::optional<int16_t> maybe;
+  Desc<std::vector<std::string>> words;
+  std::vector<std::optional<bool>> flags;
+  std::optional<Inner> inner;
+  std::vector<std::vector<int8_t>> lists;
+  auto operator<=>(const Nested&) const = default;
+};
+
+TEST(Codec, VectorsAndOptionalsSortAsTheyCompareAndComeBack) {
+  std::mt19937 random(1);
+  const auto text = [&] { return std::string(random() % 3, "\0\1\xFF"[random() % 3]); };
+  const auto draw = [&] {
+    Nested nested;
+    if (random() % 2 != 0) nested.maybe = static_cast<int>(random() % 2) - 1;
+    while (random() % 3 == 0) nested.words.value.push_back(text());
+    while (random() % 3 == 0) {
+      nested.flags.push_back(random() % 2 != 0 ? std::optional(random() % 2 != 0) : std::nullopt);
+    }
+    if (random() % 3 == 0) nested.inner = {text(), 1};
+    while (random() % 2 == 0)
+      nested.lists.emplace_back(random() % 3, static_cast<int>(random() % 2) - 128);
+    return nested;
+  };
+  Nested reused;
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const Nested a = draw(), b = draw();
+    ASSERT_EQ(Encoded(a) < Encoded(b), a < b);
+    const std::string encoded = Encoded(a);
+    std::string_view bytes = encoded;
+    TextStore store;
+    TakeDecoded(bytes, reused, store);
+    ASSERT_TRUE(reused == a && bytes.empty());
+  }
+}
+
 }  // namespace
 }  // namespace mr::internal

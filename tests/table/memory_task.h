@@ -104,7 +104,7 @@ TableTranscript ReadTable(std::string_view text, const TableParams& params, Tabl
                           const mr::Column<T>&... columns) {
   mr::internal::Definition definition;
   definition.given = params;
-  mr::JobSettings job(definition);
+  mr::JobSettings job(definition, definition.rounds.emplace_back());
   const mr::Table<T...> table(job, columns...);
   TableTranscript transcript;
   transcript.error = definition.refusal;

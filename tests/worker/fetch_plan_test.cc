@@ -49,7 +49,7 @@ class FetchPlanTest : public WithWorkFolder {
     return std::get<Expected>(plan_.Gather(ticket, maps).value());
   }
 
-  FetchPlan plan_{"job", "me", [this] { return folder_->NewScratch("fetched"); }};
+  FetchPlan plan_{{"job"}, "me", [this] { return folder_->NewScratch("fetched"); }};
 };
 
 TEST_F(FetchPlanTest, PrefetchLeavesAReducerNothingToWaitFor) {

@@ -15,7 +15,7 @@ class ShuffleTest : public WithWorkFolder {
   static constexpr uint32_t kReducers = 70;
   static constexpr uint32_t kRunsThatArePacked = 400;
 
-  ShuffleTest() { fetcher_.Open("job", "me"); }
+  ShuffleTest() { fetcher_.Open({"job"}, "me"); }
 
   // Each of its partitions gets no run, one, or a few. Returns their file.
   Path AddMap(uint32_t map, uint32_t runs = 2 * kReducers) {
@@ -44,7 +44,7 @@ class ShuffleTest : public WithWorkFolder {
   }
 
   RunsByMap Fetched(uint32_t partition, uint32_t maps) {
-    const auto input = std::get<ReduceInput>(fetcher_.Gather("job", partition, maps, {}));
+    const auto input = std::get<ReduceInput>(fetcher_.Gather({"job"}, partition, maps, {}));
     const std::string bytes = ReadFile(input.file->path()).value_or("");
     RunsByMap runs;
     for (const auto& [map, run] : input.fetched) {
@@ -54,7 +54,7 @@ class ShuffleTest : public WithWorkFolder {
   }
 
   proto::RunsLost Lost(uint32_t maps) {
-    return std::get<proto::RunsLost>(fetcher_.Gather("job", 0, maps, {}));
+    return std::get<proto::RunsLost>(fetcher_.Gather({"job"}, 0, maps, {}));
   }
 
   absl::Status Transport(const proto::FetchRequest& request, const ChunkSink& sink,
@@ -73,7 +73,7 @@ class ShuffleTest : public WithWorkFolder {
   std::atomic<size_t> calls_ = 0;
   std::atomic<bool> frozen_ = false;
   RunStore store_{*folder_};
-  const std::shared_ptr<JobRuns> runs_ = store_.Open("job");
+  const std::shared_ptr<ShuffleRuns> runs_ = store_.Open({"job"});
   Fetcher fetcher_{*folder_, 3,
                    [this](const Peer&, const auto&... rest) { return Transport(rest...); }};
 };
@@ -89,7 +89,7 @@ TEST_F(ShuffleTest, EveryRunArrivesOnceWhateverTheChunks) {
   }
   for (uint32_t partition = 0; partition < kReducers; ++partition) {
     ASSERT_EQ(Fetched(partition, kMaps), expected_[partition]) << partition;
-    fetcher_.Forget("job", partition);
+    fetcher_.Forget({"job"}, partition);
   }
 }
 
@@ -117,7 +117,7 @@ TEST_F(ShuffleTest, ADiscardLeavesAPackWhole) {
   for (uint32_t map = 0; map < kMaps; ++map) AddMap(map, kRunsThatArePacked);
   const uint64_t used_bytes = folder_->used_bytes();
   ASSERT_GT(file_size(folder_->path() / "pack-2"), 2 * kMiB);
-  store_.Discard("job", kReducers - 1);
+  store_.Discard({"job"}, kReducers - 1);
   EXPECT_EQ(folder_->used_bytes(), used_bytes);
   EXPECT_EQ(Fetched(kReducers - 1, kMaps), expected_[kReducers - 1]);
 }
@@ -128,7 +128,7 @@ TEST_F(ShuffleTest, ADiscardCutsReducedPartitionsOffAMapsFile) {
   proto::Result result;
   for (uint32_t i = 0; i < 3; ++i) IndexedRun{2 - i, 1, i * kMiB, kMiB}.CopyTo(*result.add_runs());
   ASSERT_TRUE(runs_->Add("0", file, 3, result).ok());
-  store_.Discard("job", 1);
+  store_.Discard({"job"}, 1);
   Eventually([&] { return file_size(file->path()) != 3 * kMiB; });
   EXPECT_EQ(file_size(file->path()), 2 * kMiB);
 }

@@ -12,7 +12,7 @@ namespace {
 
 std::string NameOf(const proto::Task& task) {
   const auto* work = proto::Task::descriptor()->FindFieldByNumber(task.work_case());
-  return TaskName(work == nullptr ? "task" : work->name(), task.index());
+  return TaskName(work == nullptr ? "task" : work->name(), task.index(), task.round());
 }
 
 // Not a symbolic link, since interpreters look for a script's neighbours beside its target.
@@ -22,8 +22,10 @@ absl::Status LinkOrCopy(const Path& from, const Path& to) {
   return ErrnoError("make", to.native(), error.value());
 }
 
-void AddSource(proto::ReduceWork& work, uint32_t map, const Path& path, const IndexedRun& run) {
+void AddSource(proto::ReduceWork& work, int place, uint32_t map, const Path& path,
+               const IndexedRun& run) {
   proto::ReduceWork::Source& source = *work.add_sources();
+  source.set_round(place);
   source.set_map(map);
   source.set_path(path.native());
   run.CopyTo(*source.mutable_run());
@@ -41,18 +43,24 @@ std::vector<std::string> SharedPathsOf(const proto::Task& task) {
     }
   }
   if (!task.output_dir().empty()) paths.push_back(Path(task.output_dir()).parent_path());
+  if (!task.map().restore_path().empty()) paths.push_back(task.map().restore_path());
+  if (!task.map().save_path().empty()) paths.push_back(task.map().save_path());
   return paths;
 }
 
 }  // namespace
 
 AttemptRunner::AttemptRunner(const WorkerServices& services, std::shared_ptr<const OpenedJob> job,
-                             proto::Task task)
+                             proto::StartAttempt order)
     : services_(services),
       job_(std::move(job)),
-      task_(std::move(task)),
-      news_(task_.has_reduce()),
+      order_(std::move(order)),
+      task_(*order_.mutable_task()),
+      news_(!order_.sources().empty()),
       shared_paths_(SharedPathsOf(task_)) {
+  // Now, since the next order may be to drop the shuffle, and must then find it.
+  if (task_.has_map() && task_.reducers() > 0)
+    made_runs_ = services.runs.Open(ShuffleId::In(order_));
   launch_.supervisor = services.supervisor;
   launch_.memory_bytes = services.task_bytes;
   launch_.timeout = std::chrono::milliseconds(job_->order.task_timeout_ms());
@@ -77,6 +85,8 @@ AttemptRunner::Ending AttemptRunner::Run(const std::stop_token& stop) {
   ended.set_attempt_id(task_.attempt_id());
 
   in_use_.clear();
+  own_runs_.clear();
+  made_runs_.reset();
   runs_file_.reset();
   job_.reset();
   return std::move(ending_);
@@ -84,8 +94,11 @@ AttemptRunner::Ending AttemptRunner::Run(const std::stop_token& stop) {
 
 absl::Status AttemptRunner::Perform(const std::stop_token& stop) {
   RETURN_IF_ERROR(PrepareFolder(stop));
-  if (task_.has_reduce()) RETURN_IF_ERROR(GatherSources(stop));
-  if (task_.has_map() && task_.reducers() > 0) {
+  for (int place = 0; place < order_.sources_size(); ++place) {
+    RETURN_IF_ERROR(GatherSource(place, stop));
+  }
+  if (!order_.sources().empty()) news_.NoteFetched();
+  if (made_runs_ != nullptr) {
     runs_file_ = services_.folder.NewScratch("runs");
     task_.mutable_map()->set_runs_path(runs_file_->path());
   }
@@ -94,8 +107,8 @@ absl::Status AttemptRunner::Perform(const std::stop_token& stop) {
   task_.set_memory_bytes(launch_.memory_bytes);
   RETURN_IF_ERROR(WriteFile(launch_.task_file, task_.SerializeAsString()));
   if (!services_.held_task.empty() && services_.held_task == NameOf(task_)) return Hold(stop);
-  for (const auto& source : task_.reduce().sources()) shuffled_bytes_ += source.run().length();
-  if (task_.has_reduce()) proto::ReduceWork().Swap(task_.mutable_reduce());  // Frees its memory.
+  for (const auto& source : reading().sources()) shuffled_bytes_ += source.run().length();
+  proto::ReduceWork().Swap(&reading());  // Frees its memory.
 
   const TaskListener listener = {std::bind_front(&AttemptNews::NoteProgress, &news_),
                                  std::bind_front(&AttemptNews::NoteOutput, &news_)};
@@ -131,29 +144,35 @@ absl::Status AttemptRunner::PrepareFolder(const std::stop_token& stop) {
   return absl::OkStatus();
 }
 
-absl::Status AttemptRunner::GatherSources(const std::stop_token& stop) {
-  const uint32_t partition = task_.index();
-  Gathered gathered = services_.fetcher.Gather(job_id(), partition, task_.maps(), stop);
-  news_.NoteFetched();
+proto::ReduceWork& AttemptRunner::reading() {
+  return task_.has_reduce() ? *task_.mutable_reduce() : *task_.mutable_read();
+}
+
+absl::Status AttemptRunner::GatherSource(int place, const std::stop_token& stop) {
+  const uint32_t partition = order_.partition();
+  const ShuffleId shuffle = ShuffleAt(place);
+  if (order_.sources(place).is_read_again()) services_.fetcher.Retain(shuffle, partition);
+  Gathered gathered =
+      services_.fetcher.Gather(shuffle, partition, order_.sources(place).maps(), stop);
   if (const auto* error = std::get_if<absl::Status>(&gathered)) return *error;
   if (auto* lost = std::get_if<proto::RunsLost>(&gathered)) {
     return absl::AbortedError(ending_.lost.emplace(std::move(*lost)).why());
   }
 
-  auto& input = std::get<ReduceInput>(gathered);
-  origins_ = std::move(input.origins);
+  const auto& input = std::get<ReduceInput>(gathered);
+  const uint32_t first_map = origins_.size();
+  for (const MapLog::Position origin : input.origins) origins_.emplace_back(place, origin);
   in_use_.push_back(input.file);
-  proto::ReduceWork& work = *task_.mutable_reduce();
   for (const auto& [map, run] : input.fetched) {
-    AddSource(work, map, input.file->path(),
+    AddSource(reading(), place, first_map + map, input.file->path(),
               {partition, run.largest_block_bytes, run.offset, run.length});
   }
-  JobRuns::Reader reader(job_->runs);
+  ShuffleRuns::Reader& reader = own_runs_.emplace_back(services_.runs.Find(shuffle));
   std::vector<IndexedRun> runs;
   for (const auto& [map, attempt_id] : input.own) {
     const absl::StatusOr<const Path*> path = reader.Find(attempt_id, {&partition, 1}, runs);
-    if (!path.ok()) return MarkLost(map, Message(path.status()));
-    for (const IndexedRun& run : runs) AddSource(work, map, **path, run);
+    if (!path.ok()) return MarkLost(first_map + map, Message(path.status()));
+    for (const IndexedRun& run : runs) AddSource(reading(), place, first_map + map, **path, run);
   }
   return absl::OkStatus();
 }
@@ -167,21 +186,23 @@ absl::Status AttemptRunner::Settle() {
   if (runs_file_ != nullptr) {
     ASSIGN_OR_RETURN(
         const std::vector<uint64_t> bytes,
-        job_->runs->Add(task_.attempt_id(), runs_file_, task_.reducers(), ended.result()));
+        made_runs_->Add(task_.attempt_id(), runs_file_, task_.reducers(), ended.result()));
     ended.mutable_partition_bytes()->Add(bytes.begin(), bytes.end());
     CrashPoint("map-before-ended");
   }
-  if (task_.has_reduce()) {
-    services_.fetcher.Forget(job_id(), task_.index());
-    CrashPoint("reduce-before-ended");
+  for (int place = 0; place < order_.sources_size(); ++place) {
+    if (order_.sources(place).is_read_again()) continue;
+    services_.fetcher.Forget(ShuffleAt(place), order_.partition());
   }
+  if (task_.has_reduce()) CrashPoint("reduce-before-ended");
   ended.mutable_result()->clear_runs();
   return absl::OkStatus();
 }
 
 absl::Status AttemptRunner::MarkLost(uint32_t map, const std::string& why) {
   if (map >= origins_.size()) return absl::InternalError(why);
-  ending_.lost = services_.fetcher.MarkLost(job_id(), origins_[map], why);
+  const auto [place, origin] = origins_[map];
+  ending_.lost = services_.fetcher.MarkLost(ShuffleAt(place), origin, why);
   return absl::AbortedError(why);
 }
 

@@ -30,7 +30,6 @@ struct OpenedJob {
   proto::OpenJob order;
   BlobCache::Pin executable;
   std::vector<BlobCache::Pin> files;  // Parallel to the order's.
-  std::shared_ptr<JobRuns> runs;
 };
 
 class AttemptRunner {
@@ -42,7 +41,7 @@ class AttemptRunner {
   };
 
   AttemptRunner(const WorkerServices& services, std::shared_ptr<const OpenedJob> job,
-                proto::Task task);
+                proto::StartAttempt order);
 
   // Once. Blocks until none of the task's processes is alive.
   Ending Run(const std::stop_token& stop);
@@ -56,7 +55,9 @@ class AttemptRunner {
   // An error that is ABORTED is nobody's fault, and any other is this machine's.
   absl::Status Perform(const std::stop_token& stop);
   absl::Status PrepareFolder(const std::stop_token& stop);
-  absl::Status GatherSources(const std::stop_token& stop);
+  absl::Status GatherSource(int place, const std::stop_token& stop);
+  proto::ReduceWork& reading();
+  ShuffleId ShuffleAt(int place) const { return {job_id(), order_.sources(place).shuffle()}; }
   absl::Status Settle();
   absl::Status MarkLost(uint32_t map, const std::string& why);
   absl::Status Hold(const std::stop_token& stop) const;
@@ -64,11 +65,15 @@ class AttemptRunner {
 
   const WorkerServices& services_;
   std::shared_ptr<const OpenedJob> job_;
-  proto::Task task_;
+  proto::StartAttempt order_;
+  proto::Task& task_;  // The order's.
   TaskLaunch launch_;
   std::vector<std::shared_ptr<Scratch>> in_use_;
+  std::vector<ShuffleRuns::Reader> own_runs_;  // They keep the files that the task reads in place.
+  std::shared_ptr<ShuffleRuns> made_runs_;     // Where a map's runs go.
   std::shared_ptr<Scratch> runs_file_;
-  std::vector<MapLog::Position> origins_;
+  // For each map of each source in turn: that source's place, and whom to blame for damage.
+  std::vector<std::pair<int, MapLog::Position>> origins_;
   uint64_t shuffled_bytes_ = 0;
   Ending ending_;
   AttemptNews news_;

@@ -27,8 +27,8 @@ bool Contains(const std::vector<T>& values, const T& value) {
 
 }  // namespace
 
-FetchPlan::FetchPlan(std::string job_id, std::string own_worker_id, MakeFile make_file)
-    : job_id_(std::move(job_id)),
+FetchPlan::FetchPlan(ShuffleId shuffle, std::string own_worker_id, MakeFile make_file)
+    : shuffle_(std::move(shuffle)),
       own_worker_id_(std::move(own_worker_id)),
       make_file_(std::move(make_file)) {}
 
@@ -86,7 +86,14 @@ void FetchPlan::Withdraw(const Ticket& ticket) {
 }
 
 void FetchPlan::Forget(uint32_t partition) {
-  if (!Contains(demanded_, partition)) tracked_.erase(partition);
+  if (Contains(demanded_, partition)) return;
+  tracked_.erase(partition);
+  std::erase(window_, partition);
+}
+
+void FetchPlan::Retain(uint32_t partition) {
+  Track(partition);
+  tracked_.at(partition).is_retained = true;
 }
 
 proto::RunsLost FetchPlan::MarkLost(MapLog::Position origin, const std::string& why) {
@@ -156,7 +163,7 @@ void FetchPlan::SlideWindow() {
   // A few that are no longer expected stay, since they may have left the list by being started.
   std::erase_if(tracked_, [&](const auto& tracked) {
     return tracked_.size() > width + kSparePartitions && !Contains(window_, tracked.first) &&
-           !Contains(demanded_, tracked.first);
+           !Contains(demanded_, tracked.first) && !tracked.second.is_retained;
   });
 }
 
@@ -217,7 +224,8 @@ FetchCall FetchPlan::MakeCall(uint32_t source, std::vector<MapLog::Position> ent
                               const std::vector<uint32_t>& wanted) {
   FetchCall call = {source, log_.sources()[source].peer, {}, std::move(entries), {}};
   call.is_on_this_machine = log_.sources()[source].is_on_this_machine;
-  call.request.set_job_id(job_id_);
+  call.request.set_job_id(shuffle_.job_id);
+  call.request.set_shuffle(shuffle_.number);
   for (const auto entry : call.entries) call.request.add_map_attempts(log_[entry].attempt_id);
   const size_t room = std::min(PairsPerCall() / call.entries.size(), kWidestWindow);
   for (const uint32_t number : wanted) {
@@ -254,7 +262,7 @@ void FetchPlan::Keep(Partition& partition, const FetchCall& call,
 proto::RunsLost FetchPlan::Complaint(const std::vector<MapLog::Position>& entries,
                                      const std::string& why, bool unreachable) const {
   proto::RunsLost lost;
-  lost.set_job_id(job_id_);
+  lost.set_job_id(shuffle_.job_id);
   for (const MapLog::Position entry : entries) lost.add_map_attempts(log_[entry].attempt_id);
   lost.set_why(why);
   lost.set_unreachable(unreachable);

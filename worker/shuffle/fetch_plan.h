@@ -1,5 +1,5 @@
-// Decides which of a job's runs this worker fetches next, and knows which it has. It does no I/O
-// and takes no lock.
+// Decides which of a shuffle's runs this worker fetches next, and knows which it has. It does no
+// I/O and takes no lock.
 //
 // Each partition's runs are appended to one file. Besides the partitions that reduce attempts wait
 // for, only a window of the likely ones is tracked, so memory does not grow with maps times
@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "worker/shuffle/fetch_call.h"
+#include "worker/shuffle/shuffle_id.h"
 
 namespace millrace {
 
@@ -40,7 +41,7 @@ class FetchPlan {
  public:
   using MakeFile = std::function<std::shared_ptr<Scratch>()>;
 
-  FetchPlan(std::string job_id, std::string own_worker_id, MakeFile make_file);
+  FetchPlan(ShuffleId shuffle, std::string own_worker_id, MakeFile make_file);
 
   void AddMaps(const proto::FinishedMaps& page);
   void Expect(std::vector<uint32_t> partitions);
@@ -56,6 +57,8 @@ class FetchPlan {
 
   // Frees the disk of a partition that has been reduced.
   void Forget(uint32_t partition);
+  // Holds on to a partition for the next round that reads it, until Forget.
+  void Retain(uint32_t partition);
   // Drops all that came from this entry, and returns the complaint for the master.
   proto::RunsLost MarkLost(MapLog::Position origin, const std::string& why);
 
@@ -75,6 +78,7 @@ class FetchPlan {
     std::map<uint32_t, size_t> cursors;  // By source: it lacks none of the entries before this.
     std::vector<std::optional<MapLog::Position>> origins;  // By map, for the maps that it has.
     absl::Status disk_error;
+    bool is_retained = false;
 
     bool Has(uint32_t map) const { return map < origins.size() && origins[map]; }
   };
@@ -101,7 +105,7 @@ class FetchPlan {
     std::vector<MapLog::Position> missing;  // Empty if it did not answer.
   };
 
-  const std::string job_id_;
+  const ShuffleId shuffle_;
   const std::string own_worker_id_;
   const MakeFile make_file_;
 

@@ -11,23 +11,25 @@ Fetcher::Fetcher(WorkFolder& folder, uint32_t calls_at_once, Transport transport
   }
 }
 
-void Fetcher::Open(const std::string& job_id, const std::string& own_worker_id) {
+void Fetcher::Open(const ShuffleId& id, const std::string& own_worker_id) {
   const std::lock_guard lock(mutex_);
-  plans_[job_id] = std::make_shared<FetchPlan>(job_id, own_worker_id,
-                                               [this] { return folder_.NewScratch("fetched"); });
+  if (plans_.contains(id)) return;
+  plans_[id] = std::make_shared<FetchPlan>(id, own_worker_id,
+                                           [this] { return folder_.NewScratch("fetched"); });
 }
 
-void Fetcher::Close(const std::string& job_id) {
+void Fetcher::CloseIf(const ShuffleFilter& is_unwanted) {
   const std::lock_guard lock(mutex_);
-  plans_.erase(job_id);
+  std::erase_if(plans_, [&](const auto& entry) { return is_unwanted(entry.first); });
   for (Fetch& fetch : fetches_) {
-    if (fetch.call.request.job_id() == job_id) fetch.cancel.request_stop();
+    if (is_unwanted(ShuffleId::In(fetch.call.request))) fetch.cancel.request_stop();
   }
+  may_gather_.notify_all();
 }
 
 void Fetcher::AddMaps(const proto::FinishedMaps& page) {
   const std::lock_guard lock(mutex_);
-  const std::shared_ptr<FetchPlan> plan = PlanOf(page.job_id());
+  const std::shared_ptr<FetchPlan> plan = PlanOf(ShuffleId::In(page));
   if (plan == nullptr) return;
   plan->AddMaps(page);
   // The source may be slow or frozen, and the call would keep a thread from the new one.
@@ -41,20 +43,22 @@ void Fetcher::AddMaps(const proto::FinishedMaps& page) {
 
 void Fetcher::Expect(const proto::Prefetch& prefetch) {
   const std::lock_guard lock(mutex_);
-  if (const auto plan = PlanOf(prefetch.job_id())) {
+  if (const auto plan = PlanOf(ShuffleId::In(prefetch))) {
     plan->Expect({prefetch.partitions().begin(), prefetch.partitions().end()});
   }
   NoteChange();
 }
 
-Gathered Fetcher::Gather(const std::string& job_id, uint32_t partition, uint32_t maps,
+Gathered Fetcher::Gather(const ShuffleId& id, uint32_t partition, uint32_t maps,
                          const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<FetchPlan> plan = PlanOf(job_id);
-  if (plan == nullptr) return absl::AbortedError("its job has ended");
+  const std::shared_ptr<FetchPlan> plan = PlanOf(id);
+  const absl::Status closed = absl::AbortedError("the runs that it reads are no longer wanted");
+  if (plan == nullptr) return closed;
   const FetchPlan::Ticket ticket = plan->Demand(partition);
   std::optional<Gathered> gathered;
   may_gather_.wait(lock, stop, [&] {
+    if (PlanOf(id) != plan) gathered = closed;
     if (!gathered) gathered = plan->Gather(ticket, maps);
     may_call_.notify_one();
     return gathered.has_value();
@@ -63,15 +67,20 @@ Gathered Fetcher::Gather(const std::string& job_id, uint32_t partition, uint32_t
   return std::move(gathered).value_or(absl::AbortedError("it was stopped"));
 }
 
-void Fetcher::Forget(const std::string& job_id, uint32_t partition) {
+void Fetcher::Forget(const ShuffleId& id, uint32_t partition) {
   const std::lock_guard lock(mutex_);
-  if (const auto plan = PlanOf(job_id)) plan->Forget(partition);
+  if (const auto plan = PlanOf(id)) plan->Forget(partition);
 }
 
-proto::RunsLost Fetcher::MarkLost(const std::string& job_id, MapLog::Position origin,
+void Fetcher::Retain(const ShuffleId& id, uint32_t partition) {
+  const std::lock_guard lock(mutex_);
+  if (const auto plan = PlanOf(id)) plan->Retain(partition);
+}
+
+proto::RunsLost Fetcher::MarkLost(const ShuffleId& id, MapLog::Position origin,
                                   const std::string& why) {
   const std::lock_guard lock(mutex_);
-  const std::shared_ptr<FetchPlan> plan = PlanOf(job_id);
+  const std::shared_ptr<FetchPlan> plan = PlanOf(id);
   return plan == nullptr ? proto::RunsLost() : plan->MarkLost(origin, why);
 }
 
@@ -97,15 +106,15 @@ void Fetcher::AddSlowCalls(proto::WorkerHeartbeat& heartbeat) {
   }
 }
 
-std::shared_ptr<FetchPlan> Fetcher::PlanOf(const std::string& job_id) const {
-  const auto found = plans_.find(job_id);
+std::shared_ptr<FetchPlan> Fetcher::PlanOf(const ShuffleId& id) const {
+  const auto found = plans_.find(id);
   return found == plans_.end() ? nullptr : found->second;
 }
 
 // Jobs with an attempt that waits, and so holds a slot, come first.
 bool Fetcher::StartFetch() {
   for (const bool urgent : {true, false}) {
-    for (const auto& [job_id, plan] : plans_) {
+    for (const auto& [id, plan] : plans_) {
       if (plan->has_demand() != urgent) continue;
       if (std::optional<FetchCall> call = plan->NextCall()) {
         fetches_.emplace_front(plan, *std::move(call));

@@ -1,5 +1,5 @@
-// Brings other workers' runs to this one's disk, on threads of its own, as each job's FetchPlan
-// directs. Any thread may use it. Calls about a job that is not open do nothing.
+// Brings other workers' runs to this one's disk, on threads of its own, as each shuffle's FetchPlan
+// directs. Any thread may use it. Calls about a shuffle that is not open do nothing.
 #pragma once
 
 #include <chrono>
@@ -22,18 +22,18 @@ class Fetcher {
 
   Fetcher(WorkFolder& folder, uint32_t calls_at_once, Transport transport);
 
-  void Open(const std::string& job_id, const std::string& own_worker_id);
-  void Close(const std::string& job_id);
+  void Open(const ShuffleId& id, const std::string& own_worker_id);  // Unless it is open.
+  void CloseIf(const ShuffleFilter& is_unwanted);
   void AddMaps(const proto::FinishedMaps& page);
   void Expect(const proto::Prefetch& prefetch);
 
   // Waits until the partition's runs of all `maps` are here, or cannot be had.
-  Gathered Gather(const std::string& job_id, uint32_t partition, uint32_t maps,
+  Gathered Gather(const ShuffleId& id, uint32_t partition, uint32_t maps,
                   const std::stop_token& stop);
   // As in FetchPlan.
-  void Forget(const std::string& job_id, uint32_t partition);
-  proto::RunsLost MarkLost(const std::string& job_id, MapLog::Position origin,
-                           const std::string& why);
+  void Forget(const ShuffleId& id, uint32_t partition);
+  void Retain(const ShuffleId& id, uint32_t partition);
+  proto::RunsLost MarkLost(const ShuffleId& id, MapLog::Position origin, const std::string& why);
 
   // Gives up the calls that have brought nothing for this long, as from a frozen worker.
   void EndSilentCalls(std::chrono::milliseconds silence);
@@ -51,7 +51,7 @@ class Fetcher {
     FetchPace pace{Clock::now()};
   };
 
-  std::shared_ptr<FetchPlan> PlanOf(const std::string& job_id) const;
+  std::shared_ptr<FetchPlan> PlanOf(const ShuffleId& id) const;
   bool StartFetch();
   FetchOutcome RunFetch(Fetch& fetch, const std::stop_token& stop);
   void Work(const std::stop_token& stop);
@@ -63,7 +63,7 @@ class Fetcher {
   std::mutex mutex_;
   std::condition_variable_any may_call_;
   std::condition_variable_any may_gather_;
-  std::map<std::string, std::shared_ptr<FetchPlan>> plans_;
+  std::map<ShuffleId, std::shared_ptr<FetchPlan>> plans_;
   std::list<Fetch> fetches_;
   UsualPace usual_pace_;
   std::vector<std::jthread> threads_;

@@ -1,4 +1,4 @@
-// A worker's copy of one job's log of finished maps: who holds each map's output.
+// A worker's copy of one shuffle's log of finished maps: who holds each map's output.
 #pragma once
 
 #include <cstdint>

@@ -64,7 +64,7 @@ class ChunkFiller {
 
 void SendRuns(const RunStore& store, const proto::FetchRequest& request, size_t chunk_bytes,
               const ChunkSink& sink) {
-  JobRuns::Reader reader(store.Find(request.job_id()));
+  ShuffleRuns::Reader reader(store.Find(ShuffleId::In(request)));
   const std::span partitions(request.partitions().data(), request.partitions().size());
   ChunkFiller filler(chunk_bytes, sink);
   std::vector<IndexedRun> runs;
@@ -88,7 +88,7 @@ void SendRuns(const RunStore& store, const proto::FetchRequest& request, size_t 
     first_error.Update(sent);
   }
   filler.Flush();
-  if (!first_error.ok() && store.Find(request.job_id()) != nullptr) {
+  if (!first_error.ok() && store.Find(ShuffleId::In(request)) != nullptr) {
     LogWarning("job {}: cannot serve runs: {}", request.job_id(), Message(first_error));
   }
 }

@@ -46,9 +46,10 @@ void IndexedRun::CopyTo(proto::Run& run) const {
   run.set_largest_block_bytes(largest_block_bytes);
 }
 
-absl::StatusOr<std::vector<uint64_t>> JobRuns::Add(const std::string& attempt_id,
-                                                   std::shared_ptr<Scratch> file, uint32_t reducers,
-                                                   const proto::Result& result) {
+absl::StatusOr<std::vector<uint64_t>> ShuffleRuns::Add(const std::string& attempt_id,
+                                                       std::shared_ptr<Scratch> file,
+                                                       uint32_t reducers,
+                                                       const proto::Result& result) {
   std::error_code error;
   const uint64_t file_bytes = result.runs().empty() ? 0 : file_size(file->path(), error);
   if (error) return ErrnoError("find the map's output", file->path().native(), error.value());
@@ -91,7 +92,7 @@ absl::StatusOr<std::vector<uint64_t>> JobRuns::Add(const std::string& attempt_id
   return partition_bytes;
 }
 
-std::vector<std::string> JobRuns::Attempts() const {
+std::vector<std::string> ShuffleRuns::Attempts() const {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> attempts;
   attempts.reserve(outputs_.size());
@@ -99,24 +100,24 @@ std::vector<std::string> JobRuns::Attempts() const {
   return attempts;
 }
 
-const JobRuns::MapOutput* JobRuns::FindOutput(const std::string& attempt_id) const {
+const ShuffleRuns::MapOutput* ShuffleRuns::FindOutput(const std::string& attempt_id) const {
   const std::lock_guard lock(mutex_);
   const auto found = outputs_.find(attempt_id);
   return found == outputs_.end() ? nullptr : &found->second;
 }
 
 // Abseil's hash differs between processes, and no other reads this file.
-uint64_t JobRuns::Reader::Line::ChecksumAt(uint64_t number) const {
+uint64_t ShuffleRuns::Reader::Line::ChecksumAt(uint64_t number) const {
   return absl::HashOf(number, offset, length, largest_block_bytes, next);
 }
 
-absl::StatusOr<const Path*> JobRuns::Reader::Find(const std::string& attempt_id,
-                                                  std::span<const uint32_t> partitions,
-                                                  std::vector<IndexedRun>& runs) {
+absl::StatusOr<const Path*> ShuffleRuns::Reader::Find(const std::string& attempt_id,
+                                                      std::span<const uint32_t> partitions,
+                                                      std::vector<IndexedRun>& runs) {
   constexpr size_t kReadAheadLines = 64;
   runs.clear();
   lines_.clear();  // What was read ahead may have been another map's, and not yet written.
-  const MapOutput* output = job_ == nullptr ? nullptr : job_->FindOutput(attempt_id);
+  const MapOutput* output = shuffle_ == nullptr ? nullptr : shuffle_->FindOutput(attempt_id);
   if (output == nullptr) return absl::NotFoundError("the worker does not have the map's output");
   for (const uint32_t partition : partitions) {
     if (partition >= output->reducers) return absl::NotFoundError("the map has no such partition");
@@ -133,9 +134,9 @@ absl::StatusOr<const Path*> JobRuns::Reader::Find(const std::string& attempt_id,
   return &output->file->path();
 }
 
-absl::StatusOr<JobRuns::Reader::Line> JobRuns::Reader::ReadLine(uint64_t number,
-                                                                size_t read_ahead) {
-  const std::string& path = job_->index_->path().native();
+absl::StatusOr<ShuffleRuns::Reader::Line> ShuffleRuns::Reader::ReadLine(uint64_t number,
+                                                                        size_t read_ahead) {
+  const std::string& path = shuffle_->index_->path().native();
   if (number - first_line_ >= lines_.size()) {
     if (!index_) {
       ASSIGN_OR_RETURN(index_, OpenFile(path, O_RDONLY));
@@ -152,26 +153,37 @@ absl::StatusOr<JobRuns::Reader::Line> JobRuns::Reader::ReadLine(uint64_t number,
   return line;
 }
 
-std::shared_ptr<JobRuns> RunStore::Open(const std::string& job_id) {
+std::shared_ptr<ShuffleRuns> RunStore::Open(const ShuffleId& id) {
   const std::lock_guard lock(mutex_);
-  return jobs_[job_id] = std::make_shared<JobRuns>(folder_);
+  std::shared_ptr<ShuffleRuns>& runs = shuffles_[id];
+  if (runs == nullptr) runs = std::make_shared<ShuffleRuns>(folder_);
+  return runs;
 }
 
-void RunStore::Close(const std::string& job_id) {
+void RunStore::CloseIf(const ShuffleFilter& is_unwanted) {
   const std::lock_guard lock(mutex_);
-  jobs_.erase(job_id);
+  std::erase_if(shuffles_, [&](const auto& entry) { return is_unwanted(entry.first); });
 }
 
-void RunStore::Discard(const std::string& job_id, uint32_t below_partition) const {
+std::vector<std::string> RunStore::Attempts(const std::string& job_id) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> attempts;
+  for (const auto& [id, runs] : shuffles_) {
+    if (id.job_id == job_id) std::ranges::move(runs->Attempts(), std::back_inserter(attempts));
+  }
+  return attempts;
+}
+
+void RunStore::Discard(const ShuffleId& id, uint32_t below_partition) const {
   constexpr uint64_t kLeastFileBytes = 2 * kMiB;  // A smaller one is not worth reading its index.
-  const std::shared_ptr<const JobRuns> job = Find(job_id);
-  if (job == nullptr) return;
-  JobRuns::Reader reader(job);
+  const std::shared_ptr<const ShuffleRuns> shuffle = Find(id);
+  if (shuffle == nullptr) return;
+  ShuffleRuns::Reader reader(shuffle);
   std::vector<uint32_t> kept;
   std::vector<IndexedRun> runs;
-  for (const std::string& attempt_id : job->Attempts()) {
-    const JobRuns::MapOutput& output = *job->FindOutput(attempt_id);
-    if (output.file == job->pack_ || output.file->bytes() < kLeastFileBytes) continue;
+  for (const std::string& attempt_id : shuffle->Attempts()) {
+    const ShuffleRuns::MapOutput& output = *shuffle->FindOutput(attempt_id);
+    if (output.file == shuffle->pack_ || output.file->bytes() < kLeastFileBytes) continue;
     kept.resize(output.reducers - std::min(output.reducers, below_partition));
     std::iota(kept.begin(), kept.end(), below_partition);
     if (!reader.Find(attempt_id, kept, runs).ok()) continue;  // Whoever wants them will complain.
@@ -181,10 +193,10 @@ void RunStore::Discard(const std::string& job_id, uint32_t below_partition) cons
   }
 }
 
-std::shared_ptr<const JobRuns> RunStore::Find(const std::string& job_id) const {
+std::shared_ptr<const ShuffleRuns> RunStore::Find(const ShuffleId& id) const {
   const std::lock_guard lock(mutex_);
-  const auto found = jobs_.find(job_id);
-  return found == jobs_.end() ? nullptr : found->second;
+  const auto found = shuffles_.find(id);
+  return found == shuffles_.end() ? nullptr : found->second;
 }
 
 }  // namespace millrace

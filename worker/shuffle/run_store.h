@@ -1,6 +1,6 @@
 // The output of the maps that ran on this worker. Any thread may use these.
 //
-// A job's index, which grows with maps times reducers, is in a file. Memory holds only
+// A shuffle's index, which grows with maps times reducers, is in a file. Memory holds only
 // where each map's part of it starts.
 #pragma once
 
@@ -15,6 +15,7 @@
 
 #include "proto/task.pb.h"
 #include "worker/disk/work_folder.h"
+#include "worker/shuffle/shuffle_id.h"
 
 namespace millrace {
 
@@ -28,10 +29,10 @@ struct IndexedRun {
   bool operator==(const IndexedRun&) const = default;
 };
 
-// The runs that one job's maps made on this worker, and their index.
-class JobRuns {
+// The runs that one round's maps made on this worker, and their index.
+class ShuffleRuns {
  public:
-  explicit JobRuns(WorkFolder& folder)
+  explicit ShuffleRuns(WorkFolder& folder)
       : index_(folder.NewScratch("index")), pack_(folder.NewScratch("pack")) {}
 
   // Takes over `file`, which holds `result`'s runs. Returns the bytes of each partition.
@@ -43,7 +44,7 @@ class JobRuns {
   // For one thread's series of look-ups. Holds one descriptor.
   class Reader {
    public:
-    explicit Reader(std::shared_ptr<const JobRuns> job) : job_(std::move(job)) {}
+    explicit Reader(std::shared_ptr<const ShuffleRuns> shuffle) : shuffle_(std::move(shuffle)) {}
 
     // Sets `runs` to the attempt's for these partitions, and returns the file that has them, which
     // lasts as long as this. Fails if the attempt is unknown or its index is damaged.
@@ -52,7 +53,7 @@ class JobRuns {
                                      std::vector<IndexedRun>& runs);
 
    private:
-    friend class JobRuns;
+    friend class ShuffleRuns;
 
     // A map has one line for each partition, then one for each further run.
     struct Line {
@@ -67,7 +68,7 @@ class JobRuns {
 
     absl::StatusOr<Line> ReadLine(uint64_t number, size_t read_ahead);
 
-    const std::shared_ptr<const JobRuns> job_;
+    std::shared_ptr<const ShuffleRuns> shuffle_;
     UniqueFd index_;
     std::vector<Line> lines_;
     uint64_t first_line_ = 0;
@@ -92,22 +93,23 @@ class JobRuns {
   std::unordered_map<std::string, MapOutput> outputs_;  // Only ever added to.
 };
 
-// The open jobs' runs, for the shuffle server. A job's files go once its last reader has.
+// The open shuffles' runs, for the shuffle server. A shuffle's files go once its last reader has.
 class RunStore {
  public:
   explicit RunStore(WorkFolder& folder) : folder_(folder) {}
 
-  std::shared_ptr<JobRuns> Open(const std::string& job_id);
-  void Close(const std::string& job_id);
-  // Cuts the runs of these partitions off the ends of the job's files, where maps put them.
+  std::shared_ptr<ShuffleRuns> Open(const ShuffleId& id);  // Unless it is open.
+  void CloseIf(const ShuffleFilter& is_unwanted);
+  std::vector<std::string> Attempts(const std::string& job_id) const;
+  // Cuts the runs of these partitions off the ends of the shuffle's files, where maps put them.
   // Punching holes would free more, but file systems first write to disk what is to be punched.
-  void Discard(const std::string& job_id, uint32_t below_partition) const;
-  std::shared_ptr<const JobRuns> Find(const std::string& job_id) const;  // Null unless it is open.
+  void Discard(const ShuffleId& id, uint32_t below_partition) const;
+  std::shared_ptr<const ShuffleRuns> Find(const ShuffleId& id) const;  // Null unless it is open.
 
  private:
   WorkFolder& folder_;
   mutable std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<JobRuns>> jobs_;
+  std::map<ShuffleId, std::shared_ptr<ShuffleRuns>> shuffles_;
 };
 
 }  // namespace millrace

@@ -61,7 +61,7 @@ struct TaskInfo {
   std::string job_id;
   std::string job_name;
   std::string output;  // Where the job's output will appear.
-  int index = 0;       // Among the job's maps, or among its reducers.
+  int index = 0;       // Among its round's maps, or among the job's reducers.
   int attempt = 0;     // From 0.
   int maps = 0;
   int reducers = 0;

@@ -5,8 +5,8 @@
 namespace millrace {
 
 RunningAttempt* Attempts::Find(const Slot& slot) {
-  if (!slot.task) return nullptr;
-  return tasks_.stage(slot.task->stage).FindAttempt(slot.task->index, slot.attempt_id);
+  Stage* stage = slot.task ? tasks_.graph().FindStage(slot.task->stage_id()) : nullptr;
+  return stage == nullptr ? nullptr : stage->FindAttempt(slot.task->index, slot.attempt_id);
 }
 
 void Attempts::Start(TaskId id, Worker& worker) {
@@ -23,20 +23,20 @@ void Attempts::Start(TaskId id, Worker& worker) {
   record.started = cluster_.now;
 
   workers_.Open(worker);
-  if (id.stage == StageKind::kMap && tasks_.stage(StageKind::kCut).size() > 0) {
-    workers_.SendCutPoints(worker, tasks_.cut_points());
+  if (id.stage == StageKind::kMap) {
+    const Round& round = tasks_.graph()[id.round];
+    if (round.cuts.size() > 0) workers_.SendCutPoints(worker, round.shuffle, round.cut_points);
   }
-  proto::StartAttempt& start = *cluster_.Send(worker).mutable_start();
-  start.set_job_id(record.job_id);
-  *start.mutable_task() = tasks_.MakeTask(record);
+  *cluster_.Send(worker).mutable_start() = tasks_.MakeOrder(record);
 
   Adopt(record, worker);
   cluster_.effects.records.emplace_back(std::move(record));
 }
 
 void Attempts::Adopt(const AttemptRecord& record, Worker& worker) {
-  tasks_.stage(record.task.stage).AddAttempt({record, worker.key, record.started}).fetching =
-      record.task.stage == StageKind::kReduce;
+  tasks_.stage(record.task.stage_id()).AddAttempt({record, worker.key, record.started}).fetching =
+      !tasks_.SourcesOf(record.task).empty();
+  busy_stages_.insert(record.task.stage_id());
   ++running_;
   worker.slots[record.slot] = {record.job_id, record.id, record.task,
                                AloneUntil(tasks_[record.task], record.started), cluster_.now};
@@ -45,8 +45,10 @@ void Attempts::Adopt(const AttemptRecord& record, Worker& worker) {
 
 AttemptRecord Attempts::Remove(RunningAttempt& attempt, Outcome outcome, std::string_view why) {
   constexpr size_t kMaxWhyBytes = 4096;
-  const auto [stage, index] = attempt.record.task;
-  AttemptRecord record = tasks_.stage(stage).RemoveAttempt(index, attempt.record.id).record;
+  const TaskId id = attempt.record.task;
+  Stage& stage = tasks_.stage(id.stage_id());
+  AttemptRecord record = stage.RemoveAttempt(id.index, attempt.record.id).record;
+  if (stage.running().empty()) busy_stages_.erase(id.stage_id());
   --running_;
   record.ended = cluster_.now;
   record.outcome = outcome;
@@ -68,22 +70,23 @@ void Attempts::StopAll(TaskId id, std::string_view why) {
   while (!attempts.empty()) Stop(attempts.back(), why);
 }
 
-void Attempts::StopIf(StageKind kind, std::string_view why,
+void Attempts::StopIf(std::string_view why,
                       const std::function<bool(const RunningAttempt&)>& is_unwanted) {
-  Stage& stage = tasks_.stage(kind);
-  for (const uint32_t index : absl::btree_set(stage.running())) {
-    std::vector<RunningAttempt>& attempts = stage[index].attempts;
-    for (size_t i = attempts.size(); i-- > 0;) {
-      if (is_unwanted(attempts[i])) Stop(attempts[i], why);
+  for (const StageId id : std::set(busy_stages_)) {
+    Stage& stage = tasks_.stage(id);
+    for (const uint32_t index : absl::btree_set(stage.running())) {
+      std::vector<RunningAttempt>& attempts = stage[index].attempts;
+      for (size_t i = attempts.size(); i-- > 0;) {
+        if (is_unwanted(attempts[i])) Stop(attempts[i], why);
+      }
     }
   }
 }
 
 void Attempts::EndAll(std::string_view why) {
-  for (Stage& stage : tasks_.stages()) {
-    while (!stage.running().empty()) {
-      End(stage[*stage.running().begin()].attempts.back(), Outcome::kStopped, why);
-    }
+  while (!busy_stages_.empty()) {
+    Stage& stage = tasks_.stage(*busy_stages_.begin());
+    End(stage[*stage.running().begin()].attempts.back(), Outcome::kStopped, why);
   }
 }
 

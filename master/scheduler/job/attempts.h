@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "master/scheduler/job/job_workers.h"
 #include "master/scheduler/job/tasks.h"
@@ -30,8 +31,7 @@ class Attempts {
   void Stop(RunningAttempt& attempt, std::string_view why);
 
   void StopAll(TaskId id, std::string_view why);
-  void StopIf(StageKind kind, std::string_view why,
-              const std::function<bool(const RunningAttempt&)>& is_unwanted);
+  void StopIf(std::string_view why, const std::function<bool(const RunningAttempt&)>& is_unwanted);
   // Closing the job on its workers is what stops them.
   void EndAll(std::string_view why);
 
@@ -40,6 +40,7 @@ class Attempts {
   JobWorkers& workers_;
   Cluster& cluster_;
   uint32_t running_ = 0;
+  std::set<StageId> busy_stages_;
 };
 
 }  // namespace millrace

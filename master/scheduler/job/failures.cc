@@ -2,6 +2,7 @@
 #include "master/limits.h"
 #include "master/scheduler/job/job.h"
 #include "master/scheduler/job/retries.h"
+#include "master/scheduler/job/saving.h"
 
 namespace millrace {
 namespace {
@@ -32,6 +33,7 @@ const char* RemedyForMissingRuns(const Worker& source, const Roster& roster) {
 void Job::Fail(RunningAttempt& attempt, const proto::AttemptEnded& ended) {
   const std::string& message = ended.failure().message();
   const TaskId id = attempt.record.task;
+  if (!tasks_[id].saved_by.empty()) return FailRestore(attempt, message);
   const Worker& worker = cluster_.roster[attempt.worker];
   const proto::Failure::Kind kind = ended.failure().kind();
   // A task that was stopped for its memory may be leaking, which only the largest share can show.
@@ -63,6 +65,23 @@ void Job::Fail(RunningAttempt& attempt, const proto::AttemptEnded& ended) {
               ended.crashed() ? id.Name() : "");
 }
 
+// A copy is only a short cut. If two workers cannot read it, the task runs again in full.
+void Job::FailRestore(RunningAttempt& attempt, const std::string& message) {
+  const TaskId id = attempt.record.task;
+  Task& task = tasks_[id];
+  using enum Setback::Kind;
+  AddSetback(task, kMachineFailed, cluster_.roster[attempt.worker], message);
+  const bool gives_up =
+      CountSetbacks(task, kMachineFailed) > 1 || !AnotherWorkerMightDo(task, cluster_.roster);
+  if (gives_up) {
+    task.setbacks.clear();
+    ForgetCopy(tasks_.graph()[id.round], id.index);
+  }
+  attempt.record.blames_worker = true;
+  attempts_.End(attempt, Outcome::kFailed, message);
+  if (gives_up) attempts_.StopAll(id, "its saved runs cannot be read");
+}
+
 void Job::LoseAttempt(RunningAttempt& attempt, std::string_view why) {
   attempts_.End(attempt, Outcome::kLost, why);
 }
@@ -92,49 +111,53 @@ void Job::LoseAttemptWithWorker(RunningAttempt& attempt, const Worker& worker,
 }
 
 void Job::RunsLost(const Worker& reader, const proto::RunsLost& lost) {
-  if (!shuffle_) return;
   for (const std::string& attempt_id : lost.map_attempts()) {
-    const std::optional<uint32_t> map = shuffle_->FindMapWonBy(attempt_id);
+    const std::optional<TaskId> map = shuffles_.FindMapWonBy(attempt_id);
     if (!map || !is_working()) continue;
-    const Worker& source = cluster_.roster[shuffle_->HolderOf(*map)];
+    const Worker& source = cluster_.roster[tasks_[*map].winner_worker];
     if (lost.unreachable()) {
       // Either end may be at fault, or neither for long. Health decides.
       health_.network().Report(reader.key, source.key, Network::Evidence::kFailedFetch, lost.why());
-      reducers_paused_until_ = cluster_.now + kFetchRetryPause;
+      readers_paused_until_ = cluster_.now + kFetchRetryPause;
       return;
     }
     cluster_.Warn("job {} attempt {}: the output of {} could not be had from the worker at {}: {}",
-                  id(), attempt_id, TaskId{StageKind::kMap, *map}.Name(), source.hello.address(),
-                  lost.why());
+                  id(), attempt_id, map->Name(), source.hello.address(), lost.why());
+    // If these runs came from a copy, it may be the copy that is damaged.
+    if (tasks_[*map].saved_by != attempt_id) ForgetCopy(tasks_.graph()[map->round], map->index);
     LoseRuns(*map, Setback::Kind::kRunsDamaged,
              lost.why() + RemedyForMissingRuns(source, cluster_.roster));
   }
 }
 
 void Job::AvoidCutOffWorker(const Worker& worker, const Network::Verdict& verdict) {
-  if (!is_working() || !shuffle_ || !workers_.Contains(worker.key)) return;
+  if (!is_working() || !workers_.Contains(worker.key)) return;
   const std::string why =
       fmt::format("the worker at {} is cut off: {}", worker.hello.address(), verdict.why);
-  const std::vector<uint32_t> maps = shuffle_->MapsOn(worker.key);
+  const std::vector<TaskId> maps = shuffles_.MapsOn(worker.key);
   Duration work{};
-  for (const uint32_t map : maps) work += tasks_.maps().Expected(tasks_.maps()[map].split.bytes);
+  for (const TaskId map : maps) work += tasks_.stage(map.stage_id()).Expected(BytesOf(map));
   for (const auto& [number, slot] : worker.slots) {
     RunningAttempt* attempt = slot.job_id == id() ? FindAttempt(slot) : nullptr;
     if (attempt == nullptr) continue;
-    if (tasks_.MakesRuns(*slot.task)) work += cluster_.now - attempt->record.started;
-    if (attempt->fetching) attempts_.Stop(*attempt, why);
+    if (attempt->fetching) {
+      attempts_.Stop(*attempt, why);
+    } else if (tasks_.MakesRuns(*slot.task)) {
+      work += cluster_.now - attempt->record.started;
+    }
   }
   const auto slots = static_cast<int64_t>(cluster_.roster.usable() * worker.hello.slots());
   if (verdict.lasted * kWorkPerWait * slots < work) return;
 
-  attempts_.StopIf(StageKind::kMap, why,
-                   [&](const RunningAttempt& attempt) { return attempt.worker == worker.key; });
+  attempts_.StopIf(why, [&](const RunningAttempt& attempt) {
+    return attempt.worker == worker.key && tasks_.MakesRuns(attempt.record.task);
+  });
   if (maps.empty()) return;
   // Their slots are needed for the maps. What they have fetched stays on their workers.
-  attempts_.StopIf(StageKind::kReduce, why, &RunningAttempt::fetching);
+  attempts_.StopIf(why, &RunningAttempt::fetching);
   cluster_.Warn("job {}: the output of {} maps could not be had from the worker at {}", id(),
                 maps.size(), worker.hello.address());
-  for (const uint32_t map : maps) {
+  for (const TaskId map : maps) {
     if (is_working()) LoseRuns(map, Setback::Kind::kRunsUnreachable, verdict.why);
   }
 }
@@ -174,30 +197,32 @@ void Job::BlameOthers(TaskId id, WorkerKey winner) {
                 [](const Setback& each) { return each.kind != Setback::Kind::kPartLost; });
 }
 
-void Job::LoseRuns(uint32_t map, Setback::Kind kind, const std::string& why) {
-  Task& task = tasks_.maps()[map];
-  const Worker& source = cluster_.roster[shuffle_->HolderOf(map)];
+void Job::LoseRuns(TaskId map, Setback::Kind kind, const std::string& why) {
+  Task& task = tasks_[map];
+  const Worker& source = cluster_.roster[task.winner_worker];
   if (++task.lost_runs > kMaxLostRuns) {
     return Abort(proto::JOB_STATE_FAILED,
                  fmt::format("the output of {} was lost {} times, last from the worker at {}: {}",
-                             TaskId{StageKind::kMap, map}.Name(), task.lost_runs,
-                             source.hello.address(), why));
+                             map.Name(), task.lost_runs, source.hello.address(), why));
   }
   AddSetback(task, kind, source, why);
-  shuffle_->LoseMap(map);
+  shuffles_.Of(map.round).LoseMap(map.index);
 }
 
 void Job::FailForTask(TaskId id, const std::string& message, const std::string& crashed_task) {
-  if (id.stage != StageKind::kMap || tasks_.CurrentStage() != StageKind::kMap) {
+  if (id.stage != StageKind::kMap || id.round != tasks_.graph().frontier() ||
+      tasks_.ReadsRuns(id.stage_id())) {
     return Abort(proto::JOB_STATE_FAILED, message, crashed_task);
   }
-  if (MayStart(id.index)) failure_ = {id.index, message, crashed_task};
+  if (MayStart(id.index)) failure_ = {id.round, id.index, message, crashed_task};
   AbortIfFailureIsDue();
 }
 
 void Job::AbortIfFailureIsDue() {
   const auto patience = std::max<Duration>(std::chrono::seconds(2), 3 * cluster_.heartbeat());
-  if (failure_->IsDue(tasks_.maps(), cluster_.now, patience)) {
+  const Graph& graph = tasks_.graph();
+  if (graph.CurrentStage() != StageId{StageKind::kMap, failure_->round} ||
+      failure_->IsDue(graph[failure_->round].tasks, cluster_.now, patience)) {
     Abort(proto::JOB_STATE_FAILED, failure_->message, failure_->crashed_task);
   }
 }

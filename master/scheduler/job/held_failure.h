@@ -24,6 +24,7 @@ struct HeldFailure {
                                 has_earlier(maps.fresh()));
   }
 
+  uint32_t round = 0;
   uint32_t map = 0;
   std::string message;
   std::string crashed_task;

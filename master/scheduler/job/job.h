@@ -8,7 +8,7 @@
 #include "master/scheduler/job/backups.h"
 #include "master/scheduler/job/held_failure.h"
 #include "master/scheduler/job/life_cycle.h"
-#include "master/scheduler/shuffle/shuffle.h"
+#include "master/scheduler/shuffle/shuffles.h"
 #include "master/scheduler/workers/health.h"
 
 namespace millrace {
@@ -26,7 +26,7 @@ class Job {
   bool is_working() const { return phase() == Phase::kWorking; }
   uint32_t running_attempts() const { return attempts_.running(); }
   proto::JobStatus MakeStatus(Time now) const { return life_.MakeStatus(now); }
-  bool HasRunsOn(WorkerKey key) const { return shuffle_ && shuffle_->HasRunsOn(key); }
+  bool HasRunsOn(WorkerKey key) const { return shuffles_.HasRunsOn(key); }
   // As Attempts::Find.
   RunningAttempt* FindAttempt(const Slot& slot) { return attempts_.Find(slot); }
 
@@ -63,27 +63,30 @@ class Job {
   // A worker has attached again. `held` is null if it has nothing of this job.
   void Reconcile(const Worker& worker, const std::set<std::string>* held);
   bool TakesRunsFrom(std::string_view attempt_id) const {
-    return shuffle_ && shuffle_->FindMapWonBy(attempt_id);
+    return shuffles_.FindMapWonBy(attempt_id).has_value();
   }
 
  private:
   void Win(RunningAttempt& attempt, proto::AttemptEnded& ended);
   absl::Status AcceptResult(const AttemptRecord& winner, WorkerKey worker);
-  void ReduceAllAgain(TaskId changed_map);
+  void DropLaterRounds(TaskId changed_map);
+  void DropUnneededRounds();
+  void RemoveCopies(Round& round);
   void Gather();
   void CloseWork();
   uint64_t BytesOf(TaskId id) const;
 
   void Fail(RunningAttempt& attempt, const proto::AttemptEnded& ended);
+  void FailRestore(RunningAttempt& attempt, const std::string& message);
   void AddSetback(Task& task, Setback::Kind kind, const Worker& worker, std::string_view why);
   void BlameOthers(TaskId id, WorkerKey winner);
-  void LoseRuns(uint32_t map, Setback::Kind kind, const std::string& why);
+  void LoseRuns(TaskId map, Setback::Kind kind, const std::string& why);
   void FailForTask(TaskId id, const std::string& message, const std::string& crashed_task);
   void AbortIfFailureIsDue();
 
   bool MayStart(uint32_t index) const { return !failure_ || index < failure_->map; }
-  const Worker* StartRetry(StageKind kind);
-  const Worker* StartReducer(Worker& idlest);
+  const Worker* StartRetry(StageId id);
+  const Worker* StartAtHome(StageId id, Worker& idlest);
   const Worker* Start(TaskId id, Worker& worker);
 
   absl::Status Replay(const AttemptRecord& record);
@@ -95,9 +98,9 @@ class Job {
   Attempts attempts_;
   LifeCycle life_;
   Backups backups_;
-  std::optional<Shuffle> shuffle_;      // From the plan on, if there are reducers.
+  Shuffles shuffles_;
   std::optional<HeldFailure> failure_;  // Once there is one, only earlier maps are started.
-  Time reducers_paused_until_;
+  Time readers_paused_until_;
 };
 
 }  // namespace millrace

@@ -7,7 +7,7 @@ void JobWorkers::Open(const Worker& worker) {
 }
 
 void JobWorkers::OpenAgain(const Worker& worker) {
-  has_cut_points_[worker.key] = false;
+  cut_points_of_[worker.key].reset();
   const proto::Submission& submission = job_.submission;
   proto::OpenJob& open = *cluster_.Send(worker).mutable_open_job();
   open.set_job_id(job_.id);
@@ -17,10 +17,12 @@ void JobWorkers::OpenAgain(const Worker& worker) {
   open.set_task_timeout_ms(submission.task_timeout_ms());
 }
 
-void JobWorkers::SendCutPoints(const Worker& worker, const std::string& cut_points) {
-  if (std::exchange(has_cut_points_.at(worker.key), true)) return;
+void JobWorkers::SendCutPoints(const Worker& worker, uint32_t shuffle,
+                               const std::string& cut_points) {
+  if (std::exchange(cut_points_of_.at(worker.key), shuffle) == shuffle) return;
   proto::SetCutPoints& order = *cluster_.Send(worker).mutable_cut_points();
   order.set_job_id(job_.id);
+  order.set_shuffle(shuffle);
   order.set_cut_points(cut_points);
 }
 
@@ -28,7 +30,7 @@ void JobWorkers::CloseAll() {
   ForEach([&](const Worker& worker) {
     cluster_.Send(worker).mutable_close_job()->set_job_id(job_.id);
   });
-  has_cut_points_.clear();
+  cut_points_of_.clear();
 }
 
 }  // namespace millrace

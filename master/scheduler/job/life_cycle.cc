@@ -5,7 +5,7 @@
 namespace millrace {
 
 proto::JobStatus LifeCycle::MakeStatus(Time now) const {
-  proto::JobStatus status = phase_ > Phase::kGathering ? verdict_ : tasks_.MakeStatus();
+  proto::JobStatus status = phase_ > Phase::kGathering ? verdict_ : tasks_.MakeStatus(now);
   status.clear_error();
   status.clear_crashed_task();
   const bool queued = phase_ == Phase::kWorking && tasks_[TaskId()].attempts_started == 0;
@@ -26,6 +26,9 @@ void LifeCycle::Abort(proto::JobState state, const std::string& error,
   verdict_.set_state(state);
   verdict_.set_error(error);
   verdict_.set_crashed_task(crashed_task);
+  for (proto::RoundStatus& round : *verdict_.mutable_rounds()) {
+    if (round.state() != "done") round.set_state("stopped");
+  }
   // A job that is being gathered is released when that step is done.
   if (phase_ == Phase::kWorking) AddStep(CommitStep::Kind::kRelease);
   Enter(Phase::kReleasing);

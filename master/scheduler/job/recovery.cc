@@ -8,46 +8,50 @@ namespace millrace {
 void Job::Restore(const SavedJob& saved) {
   if (saved.phase.phase == Phase::kPublishing) tasks_.RestoreWinners(saved.attempts);
   if (saved.phase.phase != Phase::kWorking) return life_.Resume(saved.phase);
+  const Graph& graph = tasks_.graph();
   for (const AttemptRecord& record : saved.attempts) {
-    const bool had_shuffle = shuffle_.has_value();
+    const bool was_planned = graph.size() > 0;
     const absl::Status replayed = Replay(record);
     if (!replayed.ok()) return Abort(proto::JOB_STATE_FAILED, Message(replayed));
-    if (shuffle_ && !had_shuffle) shuffle_->AddPartitionBytes(saved.partition_bytes);
+    // Spent runs follow from these sizes. In a job of several rounds they only guide backups.
+    if (!was_planned && graph.HasOneRound() && !graph.output()->reads_input()) {
+      shuffles_.Of(0).AddPartitionBytes(saved.partition_bytes);
+    }
   }
-  if (!tasks_.CurrentStage()) Gather();
+  tasks_.CurrentStage() ? DropUnneededRounds() : Gather();
 }
 
 void Job::Reconcile(const Worker& worker, const std::set<std::string>* held) {
   if (!is_working() || (held == nullptr && !workers_.Contains(worker.key))) return;
   workers_.OpenAgain(worker);
-  if (shuffle_) shuffle_->Reconcile(worker, held == nullptr ? std::set<std::string>() : *held);
+  shuffles_.Reconcile(worker, held == nullptr ? std::set<std::string>() : *held);
 }
 
 // No worker is attached yet, so the orders that this gives go nowhere.
 absl::Status Job::Replay(const AttemptRecord& record) {
-  const auto [kind, index] = record.task;
-  Task& task = tasks_[record.task];
+  const TaskId id = record.task;
+  Task& task = tasks_[id];
   Worker* worker = cluster_.roster.FindById(record.worker_id);
   task.attempts_started = std::max(task.attempts_started, record.number + 1);
   if (record.outcome == Outcome::kFailed && !record.blames_worker) ++task.failures;
   // The loss of runs or of a part is not stored, but another attempt at a finished task shows it.
-  if (task.finished && tasks_.MakesRuns(record.task)) {
-    shuffle_->LoseMap(index);
+  if (task.finished && tasks_.MakesRuns(id)) {
+    shuffles_.Of(id.round).LoseMap(id.index);
   } else if (task.finished) {
-    CHECK(kind == tasks_.WritingStage());
-    tasks_.ReopenWriter(index);
-    if (shuffle_) shuffle_->ForgetSpentRuns();
+    CHECK(id.stage_id() == tasks_.WritingStage());
+    tasks_.ReopenWriter(id.index);
+    if (Shuffle* first = shuffles_.Find(0)) first->ForgetSpentRuns();
   }
   if (worker != nullptr) workers_.Open(*worker);
 
   if (record.outcome == Outcome::kRunning) {
     CHECK(worker != nullptr);
     attempts_.Adopt(record, *worker);
-    if (kind == StageKind::kReduce) shuffle_->PrepareReducer(index, *worker, record.backup);
+    shuffles_.Prepare(id, *worker, record.backup);
   } else if (record.outcome == Outcome::kWon) {
-    tasks_.stage(kind).NotePace(task.split.bytes, record.ended - record.started);
+    tasks_.stage(id.stage_id()).NotePace(task.split.bytes, record.ended - record.started);
     RETURN_IF_ERROR(AcceptResult(record, worker == nullptr ? kNoWorker : worker->key));
-    if (worker == nullptr && tasks_.MakesRuns(record.task)) shuffle_->LoseMap(index);
+    if (worker == nullptr && tasks_.MakesRuns(id)) shuffles_.Of(id.round).LoseMap(id.index);
   }
   return absl::OkStatus();
 }

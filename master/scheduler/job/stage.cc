@@ -6,12 +6,14 @@
 
 namespace millrace {
 
-void Stage::Fill(std::vector<Split> splits) {
+void Stage::Fill(std::vector<Split> splits,
+                 const std::function<TaskHistory(uint32_t)>& history_of) {
   CHECK(tasks_.empty());
   tasks_.resize(splits.size());
   for (uint32_t index = 0; index < size(); ++index) {
     tasks_[index].split = std::move(splits[index]);
-    fresh_.insert(fresh_.end(), index);
+    static_cast<TaskHistory&>(tasks_[index]) = history_of(index);
+    Enqueue(index);
   }
 }
 
@@ -26,7 +28,8 @@ RunningAttempt& Stage::AddAttempt(RunningAttempt attempt) {
 }
 
 RunningAttempt* Stage::FindAttempt(uint32_t index, std::string_view id) {
-  for (RunningAttempt& attempt : tasks_.at(index).attempts) {
+  if (index >= size()) return nullptr;
+  for (RunningAttempt& attempt : tasks_[index].attempts) {
     if (attempt.record.id == id) return &attempt;
   }
   return nullptr;

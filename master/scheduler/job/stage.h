@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "master/scheduler/records.h"
 #include "master/scheduler/tally.h"
 #include "master/scheduler/workers/roster.h"
+#include "proto/rounds.h"
 
 namespace millrace {
 
@@ -54,17 +56,21 @@ struct Setback {
   Duration ran_for{};  // Before its worker died.
 };
 
-struct Task {
-  Split split;  // Of a sample or map task.
-  std::vector<RunningAttempt> attempts;
+// What stays with a task even if its round starts afresh. Otherwise an attempt's id could be used
+// again, and a task that kills its workers, and so undoes rounds, could go on for ever.
+struct TaskHistory {
   uint32_t attempts_started = 0;
-  bool backed_up = false;
-
   uint32_t failures = 0;  // That count towards --max-attempts.
   uint32_t lost_runs = 0;
   uint32_t moves = 0;  // Away from a worker that was stuck.
   uint32_t preemptions = 0;
   std::vector<Setback> setbacks;  // Since its last win, and every loss of its part.
+};
+
+struct Task : TaskHistory {
+  Split split;  // Of a sample or map task.
+  std::vector<RunningAttempt> attempts;
+  bool backed_up = false;
 
   // Of the last winner. They stay while a task whose output was lost waits to run again.
   std::string winner;
@@ -73,6 +79,11 @@ struct Task {
   std::string empty_part;
   bool named_files = false;
   Tally::Counts counts;
+  uint64_t digest = 0;
+  TotalList totals;
+  uint64_t records = 0;
+  uint64_t record_bytes = 0;
+  std::string saved_by;  // The attempt that left a copy of these runs in the shared folder, if any.
 
   bool finished = false;
 };
@@ -81,10 +92,11 @@ struct Task {
 class Stage {
  public:
   // Makes it a stage of waiting tasks, one for each split.
-  void Fill(std::vector<Split> splits);
+  void Fill(std::vector<Split> splits,
+            const std::function<TaskHistory(uint32_t index)>& history_of);
 
   RunningAttempt& AddAttempt(RunningAttempt attempt);
-  RunningAttempt* FindAttempt(uint32_t index, std::string_view id);
+  RunningAttempt* FindAttempt(uint32_t index, std::string_view id);  // Any index may be asked for.
   // The task waits again if that was its last.
   RunningAttempt RemoveAttempt(uint32_t index, std::string_view id);
 

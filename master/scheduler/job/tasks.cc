@@ -1,66 +1,99 @@
 #include "master/scheduler/job/tasks.h"
 
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
 
 #include "master/limits.h"
+#include "master/scheduler/job/round_status.h"
+#include "master/scheduler/job/saving.h"
 #include "master/scheduler/job/shown_request.h"
 
 namespace millrace {
 namespace {
 
-proto::TaskCount CountTasks(const Stage& stage, uint32_t done) {
-  double work = done;
-  for (const uint32_t index : stage.running()) {
-    work +=
-        std::ranges::max_element(stage[index].attempts, {}, &RunningAttempt::fraction)->fraction;
-  }
-  proto::TaskCount count;
-  count.set_done(done);
-  count.set_total(stage.size());
-  if (stage.size() > 0) count.set_fraction(std::min(1.0, work / stage.size()));
-  return count;
+// What the status shows of a task: its records, and their bytes.
+std::pair<uint64_t, uint64_t> AmountOf(const proto::Result& result, bool is_output) {
+  if (!is_output) return {result.emitted_records(), result.record_bytes()};
+  const auto written =
+      std::ranges::find(result.counters(), "output_records", &proto::Counter::name);
+  uint64_t bytes = 0;
+  for (const proto::OutputFile& file : result.files()) bytes += file.size_bytes();
+  return {written == result.counters().end() ? 0 : written->value(), bytes};
 }
 
 }  // namespace
 
 JobTasks::JobTasks(std::shared_ptr<const JobSpec> spec)
-    : spec_(std::move(spec)), request_(ShowRequest(*spec_)) {
-  stage(StageKind::kPlan).Fill(std::vector<Split>(1));
+    : spec_(std::move(spec)),
+      request_(ShowRequest(*spec_)),
+      plan_work_(MakePlanWork(spec_->input)),
+      graph_(spec_->input) {}
+
+bool JobTasks::ReadsRuns(StageId id) const {
+  return id.kind != StageKind::kPlan && id.kind != StageKind::kCut &&
+         !graph_[id.round].reads_input();
 }
 
-std::optional<StageKind> JobTasks::CurrentStage() const {
-  for (const StageKind kind : {StageKind::kPlan, StageKind::kSample, StageKind::kCut,
-                               StageKind::kMap, StageKind::kReduce}) {
-    if (!stage(kind).IsComplete() && (kind != StageKind::kMap || NeedsMaps())) return kind;
-  }
-  return std::nullopt;
+std::span<const uint32_t> JobTasks::SourcesOf(TaskId id) const {
+  if (!ReadsRuns(id.stage_id()) || !(*this)[id].saved_by.empty()) return {};
+  const auto& sources = graph_[id.round].spec.sources();
+  return {sources.data(), static_cast<size_t>(sources.size())};
+}
+
+uint32_t JobTasks::PartitionOf(TaskId id) const {
+  if (id.stage != StageKind::kSample) return id.index;
+  const Round& round = graph_[id.round];
+  return SampledPartition(id.index, round.samples.size(), round.tasks.size());
+}
+
+bool JobTasks::Differs(const AttemptRecord& winner) const {
+  const proto::Result& result = *winner.result;
+  const Task& task = (*this)[winner.task];
+  return MakesRuns(winner.task) && winner.task.round < graph_.frontier() && !result.is_restored() &&
+         (task.digest != result.digest() || !AreEqual(task.totals, result.totals()));
 }
 
 absl::Status JobTasks::Accept(const AttemptRecord& winner) {
   const proto::Result& result = *winner.result;
-  const auto [kind, index] = winner.task;
-  Task& won = (*this)[winner.task];
-  // These tell of the input, which is pinned, so a map that runs again has nothing to add.
-  if (won.winner.empty() && kind == StageKind::kMap) {
-    tally_.AddBadRecords(index, result);
-    checks_.Add(result);
-  }
-  if (kind != StageKind::kSample) tally_.AddWarnings(result);
-  won.winner = winner.id;
-  won.files.clear();
-  for (const proto::OutputFile& file : result.files()) {
-    won.files.push_back({file.name(), file.size_bytes()});
-  }
-  won.empty_part = result.empty_part();
-  won.named_files = result.named_files();
-  stage(kind).Finish(index);
+  const TaskId id = winner.task;
+  if (Differs(winner)) RollBack(id.round);
+  if (id.stage != StageKind::kSample) tally_.AddWarnings(result);
+  stage(id.stage_id()).Finish(id.index);
 
-  if (kind == StageKind::kPlan) return AcceptPlan(result.plan());
-  if (kind == StageKind::kSample) return AcceptSample(index, result.sample());
-  if (kind != StageKind::kCut) return AcceptCounts(winner.task, result);
-  cut_points_ = result.cut_points();
+  absl::Status accepted;
+  if (id.stage == StageKind::kPlan) {
+    accepted = AcceptPlan(result.plan(), winner.ended);
+  } else if (id.stage == StageKind::kSample) {
+    accepted = AcceptSample(id, result.sample());
+  } else if (id.stage == StageKind::kCut) {
+    graph_[id.round].cut_points = result.cut_points();
+    samples_.clear();
+    sample_bytes_ = 0;
+  } else if (!result.is_restored()) {
+    accepted = AcceptWork(winner);
+  }
+  (*this)[id].winner = winner.id;
+  RETURN_IF_ERROR(accepted);
+
+  if (!graph_.IsFrontierMade()) return absl::OkStatus();
+  // The checks are judged once, and a map that runs again then finds none.
+  if (const auto failure = std::exchange(checks_, {}).FirstFailure()) {
+    return absl::InvalidArgumentError(*failure);
+  }
+  RETURN_IF_ERROR(graph_.Advance(winner.ended));
+  return CurrentStage() ? absl::OkStatus() : tally_.CheckTotalsFit();
+}
+
+void JobTasks::RollBack(uint32_t round) {
+  for (uint32_t later = round + 1; later < graph_.size(); ++later) {
+    Stage& tasks = graph_[later].tasks;
+    for (uint32_t index = 0; index < tasks.size(); ++index) tally_.Withdraw(tasks[index].counts);
+  }
+  graph_.RollBack(round);
   samples_.clear();
-  return absl::OkStatus();
+  sample_bytes_ = 0;
+  checks_ = {};
 }
 
 void JobTasks::ReopenWriter(uint32_t index) {
@@ -72,86 +105,55 @@ void JobTasks::ReopenWriter(uint32_t index) {
 void JobTasks::RestoreWinners(const std::vector<AttemptRecord>& attempts) {
   for (const AttemptRecord& record : attempts) {
     if (record.outcome != Outcome::kWon) continue;
-    if ((*this)[record.task].finished) stage(record.task.stage).Reopen(record.task.index);
+    if ((*this)[record.task].finished) stage(record.task.stage_id()).Reopen(record.task.index);
     Accept(record).IgnoreError();
   }
 }
 
-absl::Status JobTasks::AcceptPlan(const proto::Plan& plan) {
-  if (plan.reducers() > kMaxReducers) {
-    return absl::ResourceExhaustedError(fmt::format(
-        "the job wants {} reducers, and the limit is {}", plan.reducers(), kMaxReducers));
-  }
-  ASSIGN_OR_RETURN(std::vector<Split> map_splits, MakeMapSplits(spec_->input, plan));
-  ASSIGN_OR_RETURN(std::vector<Split> sample_splits, MakeSampleSplits(spec_->input, plan));
-  surveys_.assign(plan.surveys().begin(), plan.surveys().end());
+absl::Status JobTasks::AcceptPlan(const proto::Plan& plan, Time now) {
+  surveys_.insert(surveys_.end(), plan.surveys().begin(), plan.surveys().end());
   table_ = plan.table();
-  samples_.resize(sample_splits.size());
-  stage(StageKind::kSample).Fill(std::move(sample_splits));
-  stage(StageKind::kCut).Fill(std::vector<Split>(samples_.empty() ? 0 : 1));
-  maps().Fill(std::move(map_splits));
-  reduces().Fill(std::vector<Split>(plan.reducers()));
-  return absl::OkStatus();
+  return graph_.Extend(GraphOf(plan), now);
 }
 
-absl::Status JobTasks::AcceptSample(uint32_t index, const std::string& sample) {
+absl::Status JobTasks::AcceptSample(TaskId id, const std::string& sample) {
   sample_bytes_ += sample.size();
   if (sample_bytes_ > kMaxTaskBytes) {
     return absl::ResourceExhaustedError(
         fmt::format("the sampled keys take more than {} MiB; use shorter keys or fewer reducers",
                     kMaxTaskBytes / kMiB));
   }
-  samples_[index] = sample;
+  samples_.resize(graph_[id.round].samples.size());
+  samples_[id.index] = sample;
   return absl::OkStatus();
 }
 
-absl::Status JobTasks::AcceptCounts(TaskId id, const proto::Result& result) {
-  tally_.Replace((*this)[id].counts, result);
-  RETURN_IF_ERROR(tally_.CheckLimits(spec_->submission.settings().max_bad_records()));
-  if (id.stage == StageKind::kMap && maps().IsComplete()) {
-    // The checks are judged once, and a map that runs again then finds none.
-    if (const auto failure = std::exchange(checks_, {}).FirstFailure()) {
-      return absl::InvalidArgumentError(*failure);
-    }
+// Of a map or a reducer that ran job code.
+absl::Status JobTasks::AcceptWork(const AttemptRecord& winner) {
+  const proto::Result& result = *winner.result;
+  Round& round = graph_[winner.task.round];
+  Task& task = round.tasks[winner.task.index];
+  NoteSaving(graph_, winner);
+  if (task.winner.empty()) {
+    ++round.won_tasks;
+    round.last_end = winner.ended;
+    // These tell of the input, which is pinned, so a map that runs again has nothing to add.
+    tally_.AddBadRecords(winner.task, result);
+    checks_.Add(result);
   }
-  return CurrentStage() ? absl::OkStatus() : tally_.CheckTotalsFit();
-}
-
-proto::Task JobTasks::MakeTask(const AttemptRecord& attempt) const {
-  const Input& input = spec_->input;
-  const Split& split = (*this)[attempt.task].split;
-  proto::Task work;
-  work.set_protocol(kTaskProtocol);
-  work.set_index(attempt.task.index);
-  work.set_attempt_id(attempt.id);
-  work.set_attempt_number(attempt.number);
-  work.set_reducers(reduces().size());
-  work.set_maps(maps().size());
-  work.mutable_surveys()->Add(surveys_.begin(), surveys_.end());
-  if (attempt.task.stage >= StageKind::kMap && !MakesRuns(attempt.task)) {
-    work.set_output_dir(spec_->attempts_dir + "/" + attempt.id);
+  task.files.clear();
+  for (const proto::OutputFile& file : result.files()) {
+    task.files.push_back({file.name(), file.size_bytes()});
   }
-  switch (attempt.task.stage) {
-    case StageKind::kPlan:
-      if (spec_->submission.plan_reads_files()) *work.mutable_plan() = input;
-      work.mutable_plan()->set_input_bytes(input.input_bytes());
-      work.mutable_plan()->set_input_files(input.input_files());
-      break;
-    case StageKind::kSample:
-      AddPieces(input, split, *work.mutable_sample()->mutable_pieces());
-      break;
-    case StageKind::kCut:
-      work.mutable_cut()->mutable_samples()->Add(samples_.begin(), samples_.end());
-      break;
-    case StageKind::kMap:
-      AddPieces(input, split, *work.mutable_map()->mutable_pieces());
-      work.mutable_map()->set_describe_bad_records(tally_.WantsBadRecords(attempt.task.index));
-      break;
-    case StageKind::kReduce:
-      work.mutable_reduce();
-      break;
-  }
-  return work;
+  task.empty_part = result.empty_part();
+  task.named_files = result.named_files();
+  task.digest = result.digest();
+  task.totals = result.totals();
+  const auto [records, bytes] = AmountOf(result, round.spec.is_output());
+  round.records += records - std::exchange(task.records, records);
+  round.record_bytes += bytes - std::exchange(task.record_bytes, bytes);
+  tally_.Replace(task.counts, result);
+  return tally_.CheckLimits(spec_->submission.settings().max_bad_records());
 }
 
 std::vector<Part> JobTasks::MakeParts() const {
@@ -166,17 +168,31 @@ std::vector<Part> JobTasks::MakeParts() const {
 }
 
 std::string JobTasks::Describe(TaskId id) const {
+  std::vector<std::string> facts;
+  if (id.stage != StageKind::kPlan && id.stage != StageKind::kReduce && !graph_.HasOneRound()) {
+    facts.push_back("round " + graph_[id.round].spec.name());
+  }
   const Split& split = (*this)[id].split;
-  if (split.spans.empty()) return id.Name();
-  return fmt::format("{} ({})", id.Name(), DescribeSplit(spec_->input, split));
+  if (!split.spans.empty()) facts.push_back(DescribeSplit(spec_->input, split));
+  return facts.empty() ? id.Name() : fmt::format("{} ({})", id.Name(), absl::StrJoin(facts, ", "));
 }
 
-proto::JobStatus JobTasks::MakeStatus() const {
+proto::JobStatus JobTasks::MakeStatus(Time now) const {
   proto::JobStatus status = request_;
-  *status.mutable_maps() = CountTasks(maps(), NeedsMaps() ? maps().finished() : maps().size());
-  *status.mutable_reduces() = CountTasks(reduces(), reduces().finished());
+  const std::optional<StageId> current = CurrentStage();
+  status.mutable_maps();
+  status.mutable_reduces();
+  if (graph_.size() > 0) {
+    const Stage& maps = graph_[0].tasks;
+    *status.mutable_maps() =
+        CountTasks(maps, current && current->round == 0 ? maps.finished() : maps.size());
+  }
+  if (const Round* output = graph_.output(); output != nullptr && !output->reads_input()) {
+    *status.mutable_reduces() = CountTasks(output->tasks, output->tasks.finished());
+  }
+  ShowRounds(graph_, now, status);
   tally_.Report(status);
-  if (!CurrentStage()) *status.mutable_table() = table_;
+  if (!current) *status.mutable_table() = table_;
   return status;
 }
 

@@ -38,15 +38,23 @@ void Homes::Set(uint32_t partition, WorkerKey home) {
   if (home != kNoWorker) partitions_[home].insert(partition);
 }
 
+void Homes::Move(uint32_t partition, WorkerKey home) {
+  if (homes_[partition] == home) return;
+  moved_.insert({homes_[partition], home});
+  moved_.erase(kNoWorker);
+  Set(partition, home);
+}
+
 void Homes::Vacate(WorkerKey key) {
+  moved_.erase(key);
   for (const uint32_t partition : On(key)) homes_[partition] = kNoWorker;
   partitions_.erase(key);
-  MarkUneven();
+  evened_for_.reset();
 }
 
 // It moves few partitions, since a move wastes what was fetched.
 std::set<WorkerKey> Homes::EvenOut(const Roster& roster) {
-  std::set<WorkerKey> changed;
+  std::set<WorkerKey> changed = std::exchange(moved_, {});
   if (roster.usable() == 0 || std::exchange(evened_for_, roster.version()) == roster.version()) {
     return changed;
   }

@@ -21,17 +21,19 @@ class Homes {
   std::optional<uint32_t> NextOn(WorkerKey key) const;
 
   void Set(uint32_t partition, WorkerKey home);
+  // As Set, and the next EvenOut returns both workers.
+  void Move(uint32_t partition, WorkerKey home);
   void Vacate(WorkerKey key);
 
   // Spreads the unfinished partitions over the usable workers by their slots, if those workers
-  // have changed or MarkUneven was called. Returns the workers whose partitions changed.
+  // have changed or one was vacated. Returns the workers whose partitions changed.
   std::set<WorkerKey> EvenOut(const Roster& roster);
-  void MarkUneven() { evened_for_.reset(); }
 
  private:
   const Stage& reduces_;
   std::vector<WorkerKey> homes_;
   std::map<WorkerKey, std::set<uint32_t>> partitions_;
+  std::set<WorkerKey> moved_;
   std::optional<uint64_t> evened_for_;  // A Roster::version.
 };
 

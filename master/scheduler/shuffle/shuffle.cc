@@ -2,18 +2,17 @@
 
 #include <algorithm>
 
-#include "common/text/text.h"
-
 namespace millrace {
 
-Shuffle::Shuffle(Stage& maps, const Stage& reduces, JobWorkers& workers, Cluster& cluster)
-    : maps_(maps),
-      reduces_(reduces),
+Shuffle::Shuffle(Round& round, JobWorkers& workers, Cluster& cluster)
+    : number_(round.shuffle),
+      maps_(round.tasks),
       workers_(workers),
       cluster_(cluster),
-      outputs_(maps.size()),
-      homes_(reduces),
-      partition_bytes_(reduces.size()) {}
+      outputs_(maps_.size()),
+      keepers_(round.size.reducers, kNoWorker),
+      log_(number_),
+      partition_bytes_(round.size.reducers) {}
 
 void Shuffle::AddPartitionBytes(std::span<const uint64_t> bytes) {
   if (bytes.size() != partition_bytes_.size()) return;
@@ -21,24 +20,10 @@ void Shuffle::AddPartitionBytes(std::span<const uint64_t> bytes) {
   partition_bytes_changed_ = true;
 }
 
-bool Shuffle::Differs(const AttemptRecord& winner) const {
-  const std::optional<uint64_t>& digest = outputs_[winner.task.index].digest;
-  return digest && *digest != winner.result->digest();
-}
-
 void Shuffle::AddRuns(const AttemptRecord& winner, WorkerKey holder) {
-  outputs_[winner.task.index] = {holder, winner.result->digest()};
+  outputs_[winner.task.index] = {holder, /*has_had_runs=*/true};
   if (holder != kNoWorker) maps_held_[holder].insert(winner.task.index);
-  log_.Append(winner);
-}
-
-std::optional<uint32_t> Shuffle::FindMapWonBy(std::string_view attempt_id) const {
-  constexpr std::string_view kPrefix = "map-";
-  if (!attempt_id.starts_with(kPrefix)) return std::nullopt;
-  const std::string_view rest = attempt_id.substr(kPrefix.size());
-  const auto map = ParseDecimal<uint32_t>(rest.substr(0, rest.find('-')));
-  if (!map || *map >= maps_.size()) return std::nullopt;
-  return HolderOf(*map) != kNoWorker && maps_[*map].winner == attempt_id ? map : std::nullopt;
+  log_.Append(winner, maps_[winner.task.index].digest);
 }
 
 std::vector<uint32_t> Shuffle::MapsOn(WorkerKey key) const {
@@ -62,18 +47,18 @@ void Shuffle::LoseAllMaps() {
   }
 }
 
-void Shuffle::PrepareReducer(uint32_t partition, const Worker& worker, bool is_backup) {
+void Shuffle::AddReader(const Worker& worker) {
   log_.Seal();
   SendLog(worker);
-  if (is_backup || homes_[partition] == worker.key) return;
-  const Worker* old_home = cluster_.roster.Find(homes_[partition]);
-  homes_.Set(partition, worker.key);
-  if (old_home != nullptr) SendPrefetch(*old_home);
 }
 
-void Shuffle::NoteReduced(uint32_t partition) {
-  homes_.Set(partition, kNoWorker);
-  spent_.Advance(reduces_, partition_bytes_);
+void Shuffle::SetKeeper(uint32_t partition, WorkerKey keeper) {
+  const Worker* last = cluster_.roster.Find(std::exchange(keepers_[partition], keeper));
+  if (last == nullptr || last->key == keeper) return;
+  proto::DropFetched& drop = *cluster_.Send(*last).mutable_drop_fetched();
+  drop.set_job_id(workers_.job_id());
+  drop.set_shuffle(number_);
+  drop.set_partition(partition);
 }
 
 void Shuffle::NoteReducersReopened() {
@@ -84,7 +69,6 @@ void Shuffle::NoteReducersReopened() {
 void Shuffle::ForgetSpentRuns() {
   spent_ = {};
   partitions_discarded_ = 0;
-  homes_.MarkUneven();
 }
 
 // A page goes to every reader, so it is left to fill in step with their number, and with the
@@ -94,9 +78,6 @@ void Shuffle::Announce(bool at_once) {
   const size_t full = std::max<size_t>({1, pages_sent_.size() / 2, maps_.size() / kPagesInLongLog});
   if (!at_once && log_.unsealed() < full && !maps_.IsComplete()) return;
   log_.Seal();
-  if (reduces_.HasWaiting() && !log_.pages().empty()) {
-    for (const WorkerKey key : homes_.EvenOut(cluster_.roster)) SendPrefetch(cluster_.roster[key]);
-  }
   if (std::exchange(pages_announced_, log_.pages().size()) == log_.pages().size()) return;
   for (const auto& [key, pages] : pages_sent_) SendLog(cluster_.roster[key]);
 }
@@ -117,6 +98,7 @@ void Shuffle::DiscardSpentRuns() {
   for (const auto& [key, maps] : maps_held_) {
     proto::DiscardRuns& discard = *cluster_.Send(cluster_.roster[key]).mutable_discard_runs();
     discard.set_job_id(workers_.job_id());
+    discard.set_shuffle(number_);
     discard.set_below_partition(below);
   }
 }
@@ -125,18 +107,12 @@ void Shuffle::Reconcile(const Worker& worker, const std::set<std::string>& held)
   for (const uint32_t map : MapsOn(worker.key)) {
     if (!held.contains(maps_[map].winner)) LoseMap(map);
   }
-  const bool read_log = pages_sent_.erase(worker.key) > 0;
-  log_.Seal();
-  if (!homes_.On(worker.key).empty()) SendPrefetch(worker);
-  const bool reduces = std::ranges::any_of(worker.slots, [&](const auto& taken) {
-    return taken.second.job_id == workers_.job_id() && taken.second.HasReducer();
-  });
-  if (reduces || read_log) SendLog(worker);
+  if (pages_sent_.erase(worker.key) > 0) AddReader(worker);
 }
 
 void Shuffle::ForgetWorker(WorkerKey key) {
   for (const uint32_t map : MapsOn(key)) LoseMap(map);
-  homes_.Vacate(key);
+  std::ranges::replace(keepers_, key, kNoWorker);
   pages_sent_.erase(key);
 }
 
@@ -145,7 +121,7 @@ void Shuffle::ForgetAllWorkers() {
   maps_held_.clear();
   pages_sent_.clear();
   pages_announced_ = 0;
-  workers_.ForEach([&](const Worker& worker) { homes_.Vacate(worker.key); });
+  std::ranges::fill(keepers_, kNoWorker);
 }
 
 // Brings the worker up to date with the sealed pages, and keeps it so from now on.
@@ -156,11 +132,11 @@ void Shuffle::SendLog(const Worker& worker) {
   }
 }
 
-void Shuffle::SendPrefetch(const Worker& worker) {
+void Shuffle::SendPrefetch(const Worker& worker, const std::set<uint32_t>& partitions) {
   workers_.Open(worker);
-  const std::set<uint32_t>& partitions = homes_.On(worker.key);
   proto::Prefetch& prefetch = *cluster_.Send(worker).mutable_prefetch();
   prefetch.set_job_id(workers_.job_id());
+  prefetch.set_shuffle(number_);
   prefetch.mutable_partitions()->Add(partitions.begin(), partitions.end());
   SendLog(worker);
 }

@@ -35,6 +35,7 @@ export class AttemptFeed {
     this.all = this.#pages.flatMap((page) => page.attempts);
     for (const attempt of this.all) {
       attempt.stage ??= attempt.task.split('-')[0];
+      attempt.step ??= attempt.stage.replace(/\d+$/, ''); // The stage less its round.
       attempt.role = attempt.backup ? 'backup' : attempt.number > 0 ? 'retry' : '';
       attempt.seconds = Math.max(0, (attempt.end ?? now) - attempt.start);
     }

@@ -6,6 +6,7 @@ import {
   USAGE_HEADINGS, usageCells,
 } from './dom.js';
 import { PartitionChart } from './partitions.js';
+import { showRounds } from './rounds.js';
 import { Timeline } from './timeline.js';
 
 function facts(job) {
@@ -79,7 +80,9 @@ export class JobView {
     show(ui.facts, facts(job));
     show(ui.remarks, remarks(job));
     show(ui.request, table([], requestRows(job), 'Not kept.'));
-    show(ui.counters, table([], counterRows(job.counters), 'None.'));
+    const totals = job.totals.map(({ name, value }) => row(`Total: ${name}`, value));
+    show(ui.counters, table([], [...counterRows(job.counters), ...totals], 'None.'));
+    showRounds(ui, job.rounds);
     this.#partitions.update(job.partition_bytes);
 
     await this.#feed.refresh(job.seconds);

@@ -20,7 +20,7 @@ function kindOf(attempt) {
   if (wentWrong(attempt)) return attempt.outcome;
   if (attempt.role) return attempt.role;
   if (attempt.outcome === 'stopped') return 'stopped';
-  return attempt.stage in KINDS ? attempt.stage : 'setup';
+  return attempt.step in KINDS ? attempt.step : 'setup';
 }
 
 function describe({ id, role, outcome, seconds, address, slot, why }) {
@@ -89,7 +89,7 @@ export class Timeline {
     for (const attempt of attempts) {
       attempt.kind = kindOf(attempt);
       end = Math.max(end, attempt.start + attempt.seconds);
-      const isWork = attempt.stage === 'map' || attempt.stage === 'reduce';
+      const isWork = attempt.step === 'map' || attempt.step === 'reduce';
       if (isWork && attempt.seconds > (this.#slowest?.seconds ?? 0)) this.#slowest = attempt;
     }
     const start = attempts[0]?.start ?? 0;

@@ -21,6 +21,8 @@ struct Record {
 
 namespace internal {
 
+[[noreturn]] void FailEmptyGroup();
+
 // Walks a port's records. The current one stays in the port, so that its bytes stay too.
 template <class K, class V>
 class RecordWalk {
@@ -58,16 +60,30 @@ class RecordWalk {
 template <class K, class V>
 class Groups;
 
+namespace internal {
+template <class K, class V>
+class JoinSide;
+}
+
 template <class K, class V>
 class Group : public internal::OnePass<Group<K, V>> {
  public:
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
 
+  // Only a group in a join can be.
+  bool empty() const { return is_empty_; }
+
   // The group's first key. It lasts, views and all, until the next group.
   const K& key() const {
+    if (is_empty_) internal::FailEmptyGroup();
     if (!key_) key_.emplace(walk_.port().KeepGroupKey());
     return **key_;
+  }
+
+  // Reads the first record that is unread, and gives its value: the only one, after Combine.
+  MR_INLINE std::optional<V> first() {
+    return Next() ? std::optional<V>(std::in_place, current().value) : std::nullopt;
   }
 
   MR_INLINE bool Next() {
@@ -79,6 +95,7 @@ class Group : public internal::OnePass<Group<K, V>> {
 
  private:
   friend class Groups<K, V>;
+  friend class internal::JoinSide<K, V>;
   explicit Group(internal::RecordWalk<K, V>& walk) : walk_(walk) {}
 
   MR_INLINE bool HasMore() {
@@ -86,17 +103,22 @@ class Group : public internal::OnePass<Group<K, V>> {
     return walk_.Peek() && !walk_.port().StartsGroup();
   }
 
-  MR_INLINE bool EnterNext() {
+  // Skips what is unread, and says whether another group follows.
+  MR_INLINE bool Leave() {
     while (HasMore()) walk_.Skip();
-    if (!walk_.Peek()) return false;
+    return walk_.Peek();
+  }
+
+  // REQUIRES: Leave().
+  MR_INLINE void Enter() {
     walk_.port().EnterGroup();
     key_.reset();
     at_first_ = true;
-    return true;
   }
 
   internal::RecordWalk<K, V>& walk_;
   bool at_first_ = false;
+  bool is_empty_ = false;
   mutable std::optional<internal::Decoded<K>> key_;
 };
 
@@ -123,7 +145,11 @@ class Groups : public internal::OnePass<Groups<K, V>> {
   explicit Groups(internal::RecordPort& port) : walk_(port), group_(walk_) {}
 
   // Steps to the next group, past whatever is unread in this one.
-  MR_INLINE bool Next() { return group_.EnterNext(); }
+  MR_INLINE bool Next() {
+    if (!group_.Leave()) return false;
+    group_.Enter();
+    return true;
+  }
   MR_INLINE Group<K, V>& current() { return group_; }
 
   // For a task that reads no groups at all, which is faster.

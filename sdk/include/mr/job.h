@@ -13,6 +13,8 @@
 
 #include "mr/fields.h"
 #include "mr/groups.h"
+#include "mr/join.h"
+#include "mr/loops.h"
 #include "mr/output.h"
 #include "mr/scan.h"
 #include "mr/settings.h"
@@ -21,18 +23,11 @@
 
 namespace mr {
 
-template <class K, class V = None>
-class Job : public JobSettings {
-  static_assert(Encodable<K> && Encodable<V>,
-                "A key or value must be a number, an enum, a std::string, a std::string_view, an "
-                "mr::Desc of one, or a plain struct of up to twelve such fields");
-
+// The calls that give a round a mapper: for all the job's input, or for one named input.
+template <class K, class V>
+class Mappers {
  public:
-  explicit Job(internal::Definition& definition) : JobSettings(definition) {
-    Format([](const K& key, const V& value, Output& out) { out.Line(key, value); });
-  }
-
-  // The usual forms.
+  explicit Mappers(internal::Round::Mapper& mapper) : mapper_(mapper) {}
 
   template <class F>
   void Map(F map) {
@@ -52,12 +47,45 @@ class Job : public JobSettings {
     });
   }
 
+  // The primitive. It is called once for a whole split, so its locals are its state.
+  template <std::invocable<Task&, Lines&, Emitter<K, V>&> F>
+  void MapTask(F map) {
+    mapper_ = [map = std::move(map)](auto& task, auto& input, auto& output) mutable {
+      Lines lines(input);
+      Emitter<K, V> out(task, &input, output);
+      map(out.task(), lines, out);
+    };
+  }
+
+ private:
+  internal::Round::Mapper& mapper_;
+};
+
+// A job, or one round of a job: records that are made, partitioned, sorted and grouped. A handle,
+// good until the job's function returns.
+template <class K, class V = None>
+class Job : public JobSettings, public Mappers<K, V> {
+  static_assert(Encodable<K> && Encodable<V>,
+                "A key or value must be a number, an enum, a std::string, a std::string_view, an "
+                "mr::Desc, std::vector or std::optional of one, or a plain struct of up to twelve "
+                "such fields");
+
+ public:
+  Job(internal::Definition& definition, internal::Round& round)
+      : JobSettings(definition, round), Mappers<K, V>(round.map) {
+    round.key_leaves = internal::kLeaves<K>;
+    if (round.format) return;
+    SetFormat([](const K& key, const V& value, Output& out) { out.Line(key, value); });
+  }
+
+  // The usual forms, besides Map.
+
   // Folds the values of equal keys into one, always before Reduce sees them.
   // REQUIRES: `fold` is associative and commutative.
   template <std::invocable<V, V> F>
   void Combine(F fold) {
     using namespace internal;
-    definition_.fold = [fold](std::string& into, std::string_view value) mutable {
+    RoundToChange().fold = [fold](std::string& into, std::string_view value) mutable {
       const Decoded<V> a(into), b(value);
       const V folded(fold(*a, *b));
       std::string encoded(EncodedBytes(folded), '\0');
@@ -65,8 +93,8 @@ class Job : public JobSettings {
       into = std::move(encoded);
     };
     if constexpr (constexpr size_t kBytes = FixedBytes<V>(); kBytes < kVariableSize) {
-      definition_.value_bytes = kBytes;
-      definition_.fold_in_place = [fold](std::span<const Definition::Folding> batch) mutable {
+      RoundToChange().value_bytes = kBytes;
+      RoundToChange().fold_in_place = [fold](std::span<const Round::Folding> batch) mutable {
         for (const auto [into, value] : batch) {
           Encode(into, V(fold(*Decoded<V>({into, kBytes}), *Decoded<V>({value, kBytes}))));
         }
@@ -86,28 +114,61 @@ class Job : public JobSettings {
   // How each record is written where there is no Reduce. Default: one tab-separated line.
   template <std::invocable<const K&, const V&, Output&> F>
   void Format(F format) {
-    definition_.format =
-        Writing([format = std::move(format)](Task&, Groups<K, V>& groups, Output& out) mutable {
-          for (const auto& [key, value] : groups.records()) format(key, value, out);
-        });
+    internal::SetOutput(definition_, {{&round_}});
+    SetFormat(std::move(format));
+  }
+
+  // More rounds. They run in the order declared. The output is written from the one that has a
+  // Reduce or a Format, or else from the last.
+
+  // Declares a round whose records are what `reduce` emits for each group of this one. A round that
+  // several others read is made once, and kept for as long as they need it.
+  template <class K2, class V2 = None, class F>
+  Job<K2, V2>& Then(std::string_view name, F reduce) {
+    static_assert(std::invocable<F&, Group<K, V>&, Emitter<K2, V2>&>,
+                  "Then wants a function like [](auto& group, auto& out) { ... }");
+    return ThenTask<K2, V2>(name, [reduce = std::move(reduce)](Task&, Groups<K, V>& groups,
+                                                               Emitter<K2, V2>& out) mutable {
+      for (Group<K, V>& group : groups) reduce(group, out);
+    });
+  }
+
+  // Joins this round with others, by their groups.
+  template <class... Ks, class... Vs>
+  Join<Job, Job<Ks, Vs>...> With(Job<Ks, Vs>&... others) {
+    return Join<Job, Job<Ks, Vs>...>(*this, others...);
+  }
+
+  // Declares another round that reads the input, and so needs a mapper of its own.
+  template <class K2, class V2 = None>
+  Job<K2, V2>& AddRound(std::string_view name) {
+    return internal::HandleOf<K2, V2>(definition_, internal::AddRound(definition_, name, {}));
+  }
+
+  // For this round's mapper of one named input, which this declares as AddInput does. A round that
+  // has only such mappers reads only their inputs.
+  Mappers<K, V> From(std::string_view input, std::string_view help = "") {
+    AddInput(input, help);
+    return Mappers<K, V>(RoundToChange().map_by_input[std::string(input)]);
   }
 
   // The primitives. Each is called once for a whole task or run, so its locals are its state.
 
-  template <std::invocable<Task&, Lines&, Emitter<K, V>&> F>
-  void MapTask(F map) {
-    definition_.map = [map = std::move(map)](auto& task, auto& input, auto& output) mutable {
-      Lines lines(input);
-      Emitter<K, V> out(task, &input, output);
-      map(out.task(), lines, out);
+  template <class K2, class V2 = None, std::invocable<Task&, Groups<K, V>&, Emitter<K2, V2>&> F>
+  Job<K2, V2>& ThenTask(std::string_view name, F reduce) {
+    internal::Round& next = internal::AddRound(definition_, name, {{&round_}});
+    next.then = [reduce = Emitting<K2, V2>(std::move(reduce))](auto& task, auto inputs,
+                                                               auto& output) mutable {
+      reduce(task, *inputs[0], output);
     };
+    return internal::HandleOf<K2, V2>(definition_, next);
   }
 
   // Hadoop's combiner: runs on the map side, zero or more times, on sorted groups of any partition.
   // What it emits is partitioned and sorted afresh.
   template <std::invocable<Task&, Groups<K, V>&, Emitter<K, V>&> F>
   void CombineRun(F combine) {
-    definition_.combine_run = Combining(std::move(combine));
+    RoundToChange().combine_run = Emitting<K, V>(std::move(combine));
   }
 
   // For many keys that each come a few times, far apart. Mappers then sort nothing. Each reducer
@@ -116,12 +177,16 @@ class Job : public JobSettings {
   // in the cache. A key's records are all in one bucket, unless memory is short.
   template <std::invocable<Task&, Groups<K, V>&, Emitter<K, V>&> F>
   void CombineBuckets(F combine) {
-    definition_.combine_buckets = Combining(std::move(combine));
+    RoundToChange().combine_buckets = Emitting<K, V>(std::move(combine));
   }
 
   template <std::invocable<Task&, Groups<K, V>&, Output&> F>
   void ReduceTask(F reduce) {
-    definition_.reduce = Writing(std::move(reduce));
+    internal::SetOutput(definition_, {{&round_}});
+    definition_.reduce = [write = Writing(std::move(reduce))](auto& task, auto inputs,
+                                                              auto& files) mutable {
+      write(task, *inputs[0], files);
+    };
   }
 
   // Order, groups and partitions.
@@ -132,7 +197,7 @@ class Job : public JobSettings {
   void SortWith(F compare) {
     static_assert(!std::same_as<std::invoke_result_t<F&, const K&, const K&>, bool>,
                   "SortWith wants a three-way comparison, such as a <=> b, not a less-than");
-    definition_.compare = [compare](std::string_view a, std::string_view b) mutable {
+    RoundToChange().compare = [compare](std::string_view a, std::string_view b) mutable {
       const auto order = compare(*internal::Decoded<K>(a), *internal::Decoded<K>(b));
       return order < 0 ? -1 : order > 0 ? 1 : 0;  // NOLINT(modernize-use-nullptr)
     };
@@ -141,7 +206,7 @@ class Job : public JobSettings {
   // Default: the whole key.
   template <auto... Fields>
   void GroupBy() {
-    definition_.group_by = LeadingFields<Fields...>();
+    RoundToChange().group_by = LeadingFields<Fields...>();
   }
 
   // For a key of bytes that the job lays out at run time. `measure` says how many of them make the
@@ -149,14 +214,14 @@ class Job : public JobSettings {
   void GroupByPrefix(size_t (*measure)(std::string_view key))
     requires internal::Text<K>
   {
-    definition_.group_by = {.fields = 1, .measure = measure};
+    RoundToChange().group_by = {.fields = 1, .leaves = 1, .measure = measure};
   }
 
   // `same` returns true, or a three-way zero, for keys of one group.
   // REQUIRES: once sorted, a group's keys are adjacent.
   template <std::invocable<const K&, const K&> F>
   void GroupWith(F same) {
-    definition_.same_group = [same](std::string_view a, std::string_view b) mutable {
+    RoundToChange().same_group = [same](std::string_view a, std::string_view b) mutable {
       const auto verdict = same(*internal::Decoded<K>(a), *internal::Decoded<K>(b));
       if constexpr (std::same_as<decltype(verdict), const bool>) {
         return verdict;
@@ -169,19 +234,27 @@ class Job : public JobSettings {
   // Default: the group.
   template <auto... Fields>
   void PartitionBy() {
-    definition_.partition_by = LeadingFields<Fields...>();
+    RoundToChange().partition_by = LeadingFields<Fields...>();
   }
 
   // `partition` is given the number of partitions, and returns one from 0 up to it.
   // REQUIRES: a group's keys get one partition.
   template <std::invocable<const K&, int> F>
   void PartitionWith(F partition) {
-    definition_.partition = [partition](std::string_view key, int count) mutable {
+    RoundToChange().partition = [partition](std::string_view key, int count) mutable {
       return static_cast<int64_t>(partition(*internal::Decoded<K>(key), count));
     };
   }
 
  private:
+  template <class F>
+  void SetFormat(F format) {
+    round_.format =
+        Writing([format = std::move(format)](Task&, Groups<K, V>& groups, Output& out) mutable {
+          for (const auto& [key, value] : groups.records()) format(key, value, out);
+        });
+  }
+
   template <class F>
   auto Writing(F write) {
     return [write = std::move(write), &job = definition_](auto& task, auto& input,
@@ -192,12 +265,12 @@ class Job : public JobSettings {
     };
   }
 
-  template <class F>
-  static auto Combining(F combine) {
-    return [combine = std::move(combine)](auto& task, auto& input, auto& output) mutable {
+  template <class K2, class V2, class F>
+  static auto Emitting(F reduce) {
+    return [reduce = std::move(reduce)](auto& task, auto& input, auto& output) mutable {
       Groups<K, V> groups(input);
-      Emitter<K, V> out(task, nullptr, output);
-      combine(out.task(), groups, out);
+      Emitter<K2, V2> out(task, nullptr, output);
+      reduce(out.task(), groups, out);
     };
   }
 
@@ -217,7 +290,7 @@ namespace internal {
 template <class K, class V>
 Define Erase(void (*define)(Job<K, V>&)) {
   return [define](Definition& definition) {
-    Job<K, V> job(definition);
+    Job<K, V> job(definition, AddRound(definition, "input", {}));
     define(job);
   };
 }

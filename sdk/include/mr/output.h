@@ -26,9 +26,16 @@ inline constexpr size_t kMaxNumberChars = 32;
 
 // Calls `visit` with each number, or std::string_view, that `fields` print as.
 template <class Visit, class... T>
-MR_INLINE inline void ForEachPrinted(Visit visit, const T&... fields) {
+MR_INLINE inline void ForEachPrinted(const Visit& visit, const T&... fields) {
   const auto visit_leaf = [&]<class L>(const L& leaf, auto...) MR_INLINE {
-    if constexpr (std::is_enum_v<L>) {
+    if constexpr (Collection<L>) {
+      ForEachElement(leaf, [&](const auto& element) MR_INLINE { ForEachPrinted(visit, element); });
+      if constexpr (kIsOptional<L>) {
+        for (size_t i = 0; !leaf && i < kLeaves<typename L::value_type>; ++i) {
+          visit(std::string_view(""));
+        }
+      }
+    } else if constexpr (std::is_enum_v<L>) {
       visit(+static_cast<std::underlying_type_t<L>>(leaf));
     } else if constexpr (std::same_as<L, bool>) {
       visit(std::string_view(leaf ? "true" : "false"));
@@ -112,9 +119,10 @@ class Writer {
   Writer(internal::BytePort& port, internal::TaskPort& task, const RowFormat* format)
       : task_(task), format_(format), port_(&port) {}
 
-  // Writes the fields, and those of any struct among them, with tabs between and LF after.
-  // A floating-point number gets the fewest digits that read back as the same number, with an
-  // exponent only if it is below 1e-6 or from 1e16 in size.
+  // Writes the fields, and those of any struct or vector among them, with tabs between and LF
+  // after. An empty std::optional leaves its fields empty. A floating-point number gets the fewest
+  // digits that read back as the same number, with an exponent only if it is below 1e-6 or from
+  // 1e16 in size.
   template <Printable... T>
   MR_INLINE void Line(const T&... fields) {
     const size_t most_bytes = internal::MaxPrintedBytes(fields...);

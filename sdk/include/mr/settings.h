@@ -17,12 +17,18 @@
 #include "mr/output.h"
 #include "mr/scan.h"
 #include "mr/task.h"
+#include "mr/totals.h"
 
 namespace mr {
 
+namespace internal {
+struct JobAccess;
+}
+
 class JobSettings {
  public:
-  explicit JobSettings(internal::Definition& definition) : definition_(definition) {}
+  JobSettings(internal::Definition& definition, internal::Round& round)
+      : definition_(definition), round_(round) {}
 
   // What `mrctl run JOB --help` says the job does.
   void Summary(std::string_view text) { definition_.summary = text; }
@@ -59,6 +65,11 @@ class JobSettings {
   void RefuseParam(std::string_view name, std::string_view wanted);
 
   Counter AddCounter(std::string_view name);
+  // T is int64_t or double. Asking again for a name gives the same total.
+  template <class T>
+  mr::Total<T> Total(std::string_view name) {
+    return mr::Total<T>(TotalNamed(name, std::is_integral_v<T>));
+  }
   // `name` only tells it from the job's other checks.
   Check AddCheck(std::string_view name, CheckRule rule);
   // Two values fail the job with "SUBJECT differ: ONE in PLACE, but OTHER in PLACE; REMEDY".
@@ -95,28 +106,41 @@ class JobSettings {
   void Input(InputFormat format) { definition_.input = std::move(format); }
   void Parts(PartFormat format) { definition_.parts = std::move(format); }
 
-  // The default for --reducers. With 0 the job is map-only: records are written as they are
-  // emitted.
-  void Reducers(int count);
   // The share of a task's memory, from 0.1 to 0.9, that the engine leaves to job code. Default:
   // 0.2.
   void LeaveMemory(double share);
 
+  // The calls above concern the whole job, and those below only this round.
+
+  // What `mrctl status` calls it. A job's first round is named `input` unless it calls this.
+  void Name(std::string_view name);
+  // The default for --reducers. With 0 a job of one round is map-only: records are written as they
+  // are emitted.
+  void Reducers(int count);
   // Keeps only each group's first `count` records, and drops the rest as early as it can.
   void KeepFirst(int64_t count);
   // Spares the engine from ordering the values of equal keys, for a reducer whose output cannot
   // depend on that order.
-  void AnyValueOrder() { definition_.any_value_order = true; }
+  void AnyValueOrder() { RoundToChange().any_value_order = true; }
   // Promises that any two attempts at a map lead to the same output from every reducer, even if
   // they emit different records, as a mapper does that adds up in a table sized by its memory. The
   // engine then takes no digest to compare them by, which also saves it a little time.
-  void Repeatable() { definition_.is_repeatable = true; }
+  void Repeatable() { RoundToChange().is_repeatable = true; }
   // The parts, read in name order, form one sorted sequence. Samples the mapper's keys first, and
   // never splits a group.
-  void PartitionByRange() { definition_.partition_by_range = true; }
+  void PartitionByRange() { RoundToChange().partition_by_range = true; }
 
  protected:
+  // Refuses the job if the round may have been made before this call is reached.
+  internal::Round& RoundToChange();
+
   internal::Definition& definition_;
+  internal::Round& round_;
+
+ private:
+  friend struct internal::JobAccess;
+
+  internal::TotalState& TotalNamed(std::string_view name, bool is_whole);
 };
 
 }  // namespace mr

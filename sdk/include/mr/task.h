@@ -155,7 +155,8 @@ class Emitter {
     port_->Commit(end);
   }
 
-  // Rejects the current line, as Lines::Reject does. In a combiner, which has none, fails the job.
+  // Rejects the current line, as Lines::Reject does. In a combiner or a Then, which have none,
+  // fails the job.
   void Reject(std::string_view why) {
     if (lines_ == nullptr) task_.Fail(why);
     lines_->Reject(why);

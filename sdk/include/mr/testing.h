@@ -30,6 +30,7 @@ struct Result {
   std::map<std::string, std::string> parts;
   std::map<std::string, int64_t> counters;
   std::vector<std::string> warnings;
+  std::map<std::string, double> totals;
 
   // The parts, joined in name order.
   std::string text() const;

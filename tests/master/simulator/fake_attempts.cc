@@ -1,4 +1,5 @@
 // What a simulated worker does for jobs.
+#include "common/exact_sum.h"
 #include "tests/master/simulator/fake_worker.h"
 
 namespace millrace::simulator {
@@ -8,6 +9,31 @@ void AddCounter(proto::Result& result, const char* name, int64_t value) {
   proto::Counter& counter = *result.add_counters();
   counter.set_name(name);
   counter.set_value(value);
+}
+
+int64_t TotalBefore(const proto::Task& task) {
+  ExactSum sum;
+  for (const proto::TotalsBefore& before : task.totals()) {
+    for (const proto::Total& total : before.totals()) sum.AddSerialized(total.sum());
+  }
+  return sum.ToInteger().value();
+}
+
+void AddTotal(proto::Result& result, int64_t value) {
+  ExactSum sum;
+  sum.Add(value);
+  proto::Total& total = *result.add_totals();
+  total.set_name("total");
+  total.set_sum(sum.Serialize());
+  total.set_is_whole(true);
+}
+
+// The shape of the round that the task is for, in a job of several.
+const RoundShape& ShapeOf(const JobShape& job, const proto::Task& task) {
+  if (task.round() < job.before_loop.size()) return job.before_loop[task.round()];
+  const size_t place = task.round() - job.before_loop.size();
+  const size_t looped = job.turn.size() * (1 + std::ranges::count(task.decisions(), 'g'));
+  return place < looped ? job.turn[place % job.turn.size()] : job.after_loop.at(place - looped);
 }
 
 }  // namespace
@@ -22,66 +48,99 @@ FakeWorker::OpenJob& FakeWorker::Opened(const std::string& job_id) {
 void FakeWorker::ReadPage(const SharedMessage& page) {
   const proto::FinishedMaps& maps = page->finished_maps();
   OpenJob& job = Opened(maps.job_id());
-  job.entries_read += maps.entries_size();
+  OpenShuffle& shuffle = job.shuffles[maps.shuffle()];
+  shuffle.entries_read += maps.entries_size();
   if (!world_.follows_runs) return;
   job.pages.push_back(page);
-  job.log.resize(world_.referee.job(maps.job_id()).shape.maps);
-  for (const Entry& entry : maps.entries()) job.log.at(entry.map()) = &entry;
-  Prefetch(maps.job_id());
+  for (const Entry& entry : maps.entries()) {
+    shuffle.log.resize(std::max<size_t>(shuffle.log.size(), entry.map() + 1));
+    shuffle.log[entry.map()] = &entry;
+  }
+  Prefetch(maps.job_id(), maps.shuffle());
 }
 
 // It gets to only some of what it could, so that reducers differ in what they have.
-void FakeWorker::Prefetch(const std::string& job_id) {
-  const OpenJob& job = Opened(job_id);
-  for (const uint32_t partition : job.expected) {
-    for (const Entry* entry : job.log) {
+void FakeWorker::Prefetch(const std::string& job_id, uint32_t shuffle) {
+  const OpenShuffle& open = Opened(job_id).shuffles[shuffle];
+  for (const uint32_t partition : open.expected) {
+    for (const Entry* entry : open.log) {
       if (entry == nullptr || IsSlowFrom(WorkerAt(entry->address()))) continue;
-      if (world_.timeline.Chance(20)) Fetch(job_id, partition, *entry);
+      if (world_.timeline.Chance(20)) Fetch(job_id, shuffle, partition, *entry);
     }
   }
 }
 
-bool FakeWorker::Fetch(const std::string& job_id, uint32_t partition, const Entry& entry) {
-  uint64_t& fetched = jobs_.at(job_id).fetched[{partition, entry.map()}];
-  if (fetched == entry.digest()) return true;
+std::optional<uint64_t> FakeWorker::Fetch(const std::string& job_id, uint32_t shuffle,
+                                          uint32_t partition, const Entry& entry) {
+  auto& fetched = jobs_.at(job_id).shuffles.at(shuffle).fetched;
+  const auto had = fetched.find({partition, entry.map()});
+  if (had != fetched.end() && had->second.digest == entry.digest()) return had->second.content;
   const FakeWorker& source = WorkerAt(entry.address());
-  if (!Reaches(source)) return false;
   const auto job = source.jobs_.find(job_id);
-  if (job == source.jobs_.end()) return false;
-  const auto runs = job->second.runs.find(entry.attempt_id());
-  if (runs == job->second.runs.end() || partition < runs->second) return false;
-  fetched = entry.digest();
-  return true;
+  if (!Reaches(source) || job == source.jobs_.end() || !job->second.shuffles.contains(shuffle)) {
+    return std::nullopt;
+  }
+  const auto& held = job->second.shuffles.at(shuffle).runs;
+  const auto runs = held.find(entry.attempt_id());
+  if (runs == held.end() || partition < runs->second.first_partition) return std::nullopt;
+  fetched[{partition, entry.map()}] = {entry.digest(), runs->second.content};
+  return runs->second.content;
 }
 
 void FakeWorker::LoseRun() {
   for (auto& [id, job] : jobs_) {
-    if (job.runs.empty()) continue;
-    const auto lost = std::next(job.runs.begin(), world_.timeline.Below(job.runs.size()));
-    world_.referee.job(id).complained_of.insert(lost->first);
-    job.runs.erase(lost);
+    for (auto& [number, shuffle] : job.shuffles) {
+      if (shuffle.runs.empty()) continue;
+      const auto lost = std::next(shuffle.runs.begin(), world_.timeline.Below(shuffle.runs.size()));
+      world_.referee.job(id).complained_of.insert(lost->first);
+      shuffle.runs.erase(lost);
+    }
   }
 }
 
-void FakeWorker::Start(const proto::StartAttempt& start) {
-  const OpenJob& job = Opened(start.job_id());
-  const JobShape& shape = world_.referee.job(start.job_id()).shape;
-  const Key key = {start.job_id(), start.task().attempt_id()};
+void FakeWorker::CheckOrder(const proto::StartAttempt& start, OpenJob& job) {
+  const proto::Task& task = start.task();
+  const JobTruth& truth = world_.referee.job(start.job_id());
+  const JobShape& shape = truth.shape;
   Require(attempts_.size() < hello_.slots(), "a worker runs no more than its slots");
+  Require(world_.referee.HasSeenLoss(truth) || world_.weather.storm_ends > Time() ||
+              job.shuffles.size() <= shape.before_loop.size() + 3,
+          "a worker holds the rounds that are needed, and not all that ran");
+  if (!task.has_cut() && !task.has_map()) return;
+  uint32_t samples = shape.has_graph() ? ShapeOf(shape, task).sample_tasks : shape.sample_tasks;
+  if (shape.has_graph() && !ShapeOf(shape, task).sources.empty()) {
+    samples = task.reducers() > 1 ? std::min(samples, task.maps()) : 0;
+  }
+  if (task.has_cut()) {
+    return Require(std::ranges::count(task.cut().samples(), "sample") == samples,
+                   "the cut task gets every sample");
+  }
+  Require((job.cut_shuffle == start.shuffle()) == (samples > 0),
+          "a map has its round's cut points");
+  Require(!start.sources().empty() || !task.map().restore_path().empty() ||
+              task.map().pieces(0).offset() == task.index() * JobShape::kSplitBytes,
+          "a map reads its own split");
+}
+
+void FakeWorker::Start(const SharedMessage& order) {
+  const proto::StartAttempt& start = order->start();
+  OpenJob& job = Opened(start.job_id());
+  const Key key = {start.job_id(), start.task().attempt_id()};
+  CheckOrder(start, job);
   Require(!attempts_.contains(key), "an attempt is started once");
   Running& attempt = attempts_[key];
   attempt.task = IdOf(start.task());
-  if (attempt.task.stage == StageKind::kCut) {
-    Require(std::ranges::count(start.task().cut().samples(), "sample") == shape.sample_tasks,
-            "the cut task gets every sample");
-  } else if (attempt.task.stage == StageKind::kMap) {
-    Require(job.has_cut_points == (shape.sample_tasks > 0), "a map has its job's cut points");
-    Require(start.task().map().pieces(0).offset() == attempt.task.index * JobShape::kSplitBytes,
-            "a map reads its own split");
-  } else if (attempt.task.stage == StageKind::kReduce) {
-    Require(job.entries_read >= shape.maps && std::ranges::count(job.log, nullptr) == 0,
+  attempt.order = order;
+  if (start.task().has_map()) job.shuffles[start.shuffle()];
+  for (int place = 0; place < start.sources_size(); ++place) {
+    const proto::StartAttempt::Source& source = start.sources(place);
+    const OpenShuffle& shuffle = job.shuffles[source.shuffle()];
+    Require(shuffle.entries_read >= source.maps() &&
+                std::ranges::count(shuffle.log, nullptr) == 0 &&
+                (shuffle.log.size() == source.maps() || !world_.follows_runs),
             "a reducer starts after the whole log");
-    attempt.sources = job.log;
+    for (const Entry* entry : shuffle.log)
+      attempt.sources.emplace_back(place, source.shuffle(), entry);
   }
   attempt.started = world_.timeline.now();
   attempt.takes = slowness_ * (1ms + DrawTaskTime(key.first, attempt.task));
@@ -106,9 +165,10 @@ Duration FakeWorker::DrawTaskTime(const std::string& job_id, TaskId task) {
 // A reducer gives up at once on a source that refuses it, and waits long for one that is slow.
 void FakeWorker::AwaitRuns(const std::string& job_id, Running& attempt) {
   const OpenJob& job = jobs_.at(job_id);
-  for (const Entry* entry : attempt.sources) {
-    const auto fetched = job.fetched.find({attempt.task.index, entry->map()});
-    if (fetched != job.fetched.end() && fetched->second == entry->digest()) continue;
+  for (const auto& [place, shuffle, entry] : attempt.sources) {
+    const auto& fetched = job.shuffles.at(shuffle).fetched;
+    const auto had = fetched.find({attempt.order->start().partition(), entry->map()});
+    if (had != fetched.end() && had->second.digest == entry->digest()) continue;
     const FakeWorker& source = WorkerAt(entry->address());
     if (!Reaches(source)) {
       attempt.takes = 2ms;
@@ -165,10 +225,17 @@ void FakeWorker::End(const Key& key) {
 }
 
 void FakeWorker::Work(const Key& key, const Running& attempt, proto::AttemptEnded& ended) {
+  const proto::Task& task = attempt.order->start().task();
+  JobTruth& truth = world_.referee.job(key.first);
+  if (!task.map().restore_path().empty()) return Restore(key, attempt, ended);
+  const std::optional<uint64_t> read = Read(key, attempt);
+  if (!read) return ended.set_abandoned("runs lost");
   proto::Result& result = *ended.mutable_result();
   switch (attempt.task.stage) {
     case StageKind::kPlan:
-      *result.mutable_plan() = world_.referee.job(key.first).shape.MakePlan();
+      *result.mutable_plan() = truth.shape.MakePlan(
+          task.round(),
+          task.round() == 0 || LoopGoesOn(task.decisions().size(), TotalBefore(task)));
       return;
     case StageKind::kSample:
       AddCounter(result, "records", 1);  // To be thrown away.
@@ -176,51 +243,83 @@ void FakeWorker::Work(const Key& key, const Running& attempt, proto::AttemptEnde
     case StageKind::kCut:
       return result.set_cut_points("cut");
     case StageKind::kMap:
-      return Map(key, attempt.task.index, ended);
+      return Map(key, attempt, *read, ended);
     case StageKind::kReduce:
-      return Reduce(key, attempt, ended);
+      truth.written[key.second] = world_.follows_runs ? *read : truth.steady_content;
+      return AddCounter(result, "groups", 1);
   }
 }
 
-void FakeWorker::Map(const Key& key, uint32_t map, proto::AttemptEnded& ended) {
+std::optional<uint64_t> FakeWorker::Read(const Key& key, const Running& attempt) {
   JobTruth& truth = world_.referee.job(key.first);
-  const uint64_t digest = SteadyDigest(map) + (truth.fickle ? world_.timeline.Below(3) : 0);
-  ended.mutable_result()->set_digest(digest);
-  AddCounter(*ended.mutable_result(), "records", RecordsOf(digest));
-  if (truth.shape.reducers == 0) {
-    truth.written[key.second] = digest;
-  } else {
-    jobs_.at(key.first).runs.emplace(key.second, 0);
-    ended.add_partition_bytes(truth.shape.run_bytes);  // FakeMaster::Hear adds the others.
-  }
-}
-
-void FakeWorker::Reduce(const Key& key, const Running& attempt, proto::AttemptEnded& ended) {
-  JobTruth& truth = world_.referee.job(key.first);
-  proto::WorkerMessage complaint;
-  uint64_t content = world_.follows_runs ? 0 : truth.steady_content;
-  for (const Entry* entry : attempt.sources) {
-    content += Fingerprint(entry->map(), entry->digest());
-    if (Fetch(key.first, attempt.task.index, *entry)) continue;
+  uint64_t read = TotalBefore(attempt.order->start().task());
+  for (const auto& [place, shuffle, entry] : attempt.sources) {
+    if (!jobs_.at(key.first).shuffles.contains(shuffle)) return std::nullopt;
+    if (const auto content =
+            Fetch(key.first, shuffle, attempt.order->start().partition(), *entry)) {
+      read += Fingerprint(place, entry->map(), *content);
+      continue;
+    }
+    proto::WorkerMessage complaint;
     proto::RunsLost& lost = *complaint.mutable_runs_lost();
+    lost.set_job_id(key.first);
     lost.add_map_attempts(entry->attempt_id());
     lost.set_unreachable(!Reaches(WorkerAt(entry->address())));
     if (lost.unreachable()) {
       world_.referee.NoteLinkTrouble(entry->worker_id());
       world_.referee.NoteLinkTrouble(hello_.worker_id());
     } else {
+      Require(world_.weather.storm_ends > Time() || !truth.shape.has_graph(),
+              "with no faults, no run is dropped while it is needed");
       truth.complained_of.insert(entry->attempt_id());
     }
-    break;
-  }
-  if (complaint.has_runs_lost()) {
     ++truth.complaints;
-    complaint.mutable_runs_lost()->set_job_id(key.first);
     Say(std::move(complaint));
-    return ended.set_abandoned("runs lost");
+    return std::nullopt;
   }
-  truth.written[key.second] = content;
-  AddCounter(*ended.mutable_result(), "groups", 1);
+  return read;
+}
+
+void FakeWorker::Map(const Key& key, const Running& attempt, uint64_t read,
+                     proto::AttemptEnded& ended) {
+  JobTruth& truth = world_.referee.job(key.first);
+  const proto::Task& task = attempt.order->start().task();
+  const bool has_graph = truth.shape.has_graph();
+  const bool is_repeatable = has_graph && ShapeOf(truth.shape, task).is_repeatable;
+  const uint64_t luck =
+      truth.fickle && !is_repeatable ? world_.timeline.Below(has_graph ? 4 : 3) : 0;
+  if (luck != 0) truth.lucks[key.second] = luck;
+  const uint64_t content = ContentOf(attempt.task, read, luck);
+  proto::Result& result = *ended.mutable_result();
+  result.set_digest(is_repeatable ? 0 : content);
+  result.set_record_bytes(BytesOf(content));
+  AddCounter(result, "records", RecordsOf(content));
+  if (has_graph) AddTotal(result, TotalOf(content, luck));
+  if (task.reducers() == 0) {
+    truth.written[key.second] = content;
+    return;
+  }
+  HoldRuns(attempt, content, ended);
+  if (task.map().save_path().empty() || attempt.takes < 1ms * task.map().save_after_ms()) return;
+  result.set_is_saved(true);
+  if (!world_.Befalls(world_.weather.copy_loss)) truth.copies[task.map().save_path()] = content;
+}
+
+void FakeWorker::Restore(const Key& key, const Running& attempt, proto::AttemptEnded& ended) {
+  const auto& copies = world_.referee.job(key.first).copies;
+  const auto copy = copies.find(attempt.order->start().task().map().restore_path());
+  if (copy == copies.end()) return ended.mutable_failure()->set_kind(proto::Failure::KIND_MACHINE);
+  ended.mutable_result()->set_is_restored(true);
+  HoldRuns(attempt, copy->second, ended);
+}
+
+void FakeWorker::HoldRuns(const Running& attempt, uint64_t content, proto::AttemptEnded& ended) {
+  const proto::StartAttempt& start = attempt.order->start();
+  auto& shuffles = jobs_.at(start.job_id()).shuffles;
+  if (shuffles.contains(start.shuffle())) {
+    shuffles.at(start.shuffle()).runs[start.task().attempt_id()].content = content;
+  }
+  ended.add_partition_bytes(start.task().reducers());  // As FakeMaster::Hear expects.
 }
 
 }  // namespace millrace::simulator

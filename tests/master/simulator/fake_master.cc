@@ -47,11 +47,13 @@ void FakeMaster::Hear(const Stream& stream, proto::WorkerMessage message) {
     world_.timeline.Trace(
         [&] { return fmt::format("link {} > {}", stream.link, message.ShortDebugString()); });
   }
-  // A map's partitions are all one size, which is spelled out only now, as a parser would do it.
+  // A map's partitions are all one size, and it gives only their number. They are spelled out now,
+  // as a parser would do it.
   if (message.ended().partition_bytes_size() != 0) {
-    const JobShape& shape = world_.referee.job(message.ended().job_id()).shape;
-    message.mutable_ended()->mutable_partition_bytes()->Resize(static_cast<int>(shape.reducers),
-                                                               shape.run_bytes);
+    const auto reducers = static_cast<int>(message.ended().partition_bytes(0));
+    message.mutable_ended()->clear_partition_bytes();
+    message.mutable_ended()->mutable_partition_bytes()->Resize(
+        reducers, world_.referee.job(message.ended().job_id()).shape.run_bytes);
   }
   scheduler_->Hear(stream.link, std::move(message), now());
   is_heartbeat ? void(++world_.coverage.heartbeats) : NoteEvent();
@@ -128,6 +130,7 @@ void FakeMaster::Flush() {
   if (dies) return Crash();
   for (const std::string& warning : effects.warnings)
     world_.timeline.Trace([&] { return warning; });
+  for (const Removal& removal : effects.removals) world_.referee.RemoveCopies(removal);
   for (const CommitStep& step : effects.commit_steps) BeginCommitStep(step);
 }
 

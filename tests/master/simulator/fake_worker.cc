@@ -34,7 +34,10 @@ void FakeWorker::Connect() {
     job.opened_on_this_stream = false;
     proto::Holdings& page = greeting.holdings.emplace_back();
     page.set_job_id(id);
-    for (const auto& [attempt_id, first] : job.runs) page.add_finished_map_attempts(attempt_id);
+    for (const auto& [number, shuffle] : job.shuffles) {
+      for (const auto& [attempt_id, runs] : shuffle.runs)
+        page.add_finished_map_attempts(attempt_id);
+    }
   }
   for (const auto& [key, attempt] : attempts_) {
     proto::Holdings& page = greeting.holdings.emplace_back();
@@ -181,24 +184,36 @@ void FakeWorker::Obey(const SharedMessage& letter) {
   if (order.has_open_job()) {
     OpenJob& job = jobs_[order.open_job().job_id()];
     job.opened_on_this_stream = true;
-    job.entries_read = 0;
+    job.cut_shuffle.reset();
+    for (auto& [number, shuffle] : job.shuffles) shuffle.entries_read = 0;
   } else if (order.has_probe_peers()) {
     probed_ = order.probe_peers();
   } else if (order.has_cut_points()) {
     Require(order.cut_points().cut_points() == "cut", "cut points are the cut task's");
-    Opened(order.cut_points().job_id()).has_cut_points = true;
+    Opened(order.cut_points().job_id()).cut_shuffle = order.cut_points().shuffle();
   } else if (order.has_finished_maps()) {
     ReadPage(letter);
   } else if (order.has_prefetch()) {
-    const auto& partitions = order.prefetch().partitions();
-    Opened(order.prefetch().job_id()).expected.assign(partitions.begin(), partitions.end());
-    Prefetch(order.prefetch().job_id());
+    const proto::Prefetch& wanted = order.prefetch();
+    Opened(wanted.job_id())
+        .shuffles[wanted.shuffle()]
+        .expected.assign(wanted.partitions().begin(), wanted.partitions().end());
+    Prefetch(wanted.job_id(), wanted.shuffle());
   } else if (order.has_discard_runs()) {
-    for (auto& [attempt_id, first] : Opened(order.discard_runs().job_id()).runs) {
-      first = std::max(first, order.discard_runs().below_partition());
+    const proto::DiscardRuns& discard = order.discard_runs();
+    for (auto& [attempt_id, runs] : Opened(discard.job_id()).shuffles[discard.shuffle()].runs) {
+      runs.first_partition = std::max(runs.first_partition, discard.below_partition());
     }
+  } else if (order.has_keep_shuffles()) {
+    std::erase_if(Opened(order.keep_shuffles().job_id()).shuffles, [&](const auto& entry) {
+      return std::ranges::count(order.keep_shuffles().shuffles(), entry.first) == 0;
+    });
+  } else if (order.has_drop_fetched()) {
+    const proto::DropFetched& drop = order.drop_fetched();
+    std::erase_if(Opened(drop.job_id()).shuffles[drop.shuffle()].fetched,
+                  [&](const auto& entry) { return entry.first.first == drop.partition(); });
   } else if (order.has_start()) {
-    Start(order.start());
+    Start(letter);
   } else if (order.has_stop()) {
     const auto attempt = attempts_.find({order.stop().job_id(), order.stop().attempt_id()});
     if (attempt != attempts_.end()) Stop(attempt->first, attempt->second);

@@ -38,24 +38,41 @@ class FakeWorker {
   using Entry = proto::FinishedMaps::Entry;
   using Key = std::pair<std::string, std::string>;  // Job and attempt.
 
+  struct HeldRuns {
+    uint64_t content = 0;
+    uint32_t first_partition = 0;  // That it still has.
+  };
+  struct Fetched {
+    uint64_t digest = 0;
+    uint64_t content = 0;
+  };
+  struct OpenShuffle {
+    absl::btree_map<std::string, HeldRuns> runs;  // By map attempt.
+    size_t entries_read = 0;
+    std::vector<const Entry*> log;                             // The latest for each map.
+    std::vector<uint32_t> expected;                            // Partitions.
+    std::map<std::pair<uint32_t, uint32_t>, Fetched> fetched;  // By partition and map.
+  };
   struct OpenJob {
     bool opened_on_this_stream = false;
-    bool has_cut_points = false;
-    // By map attempt: the first partition that it still has.
-    absl::btree_map<std::string, uint32_t> runs;
-    std::vector<SharedMessage> pages;  // They own what `log` points to.
-    size_t entries_read = 0;
-    std::vector<const Entry*> log;                              // The latest for each map.
-    std::vector<uint32_t> expected;                             // Partitions.
-    std::map<std::pair<uint32_t, uint32_t>, uint64_t> fetched;  // Digests by partition and map.
+    std::optional<uint32_t> cut_shuffle;  // Whose cut points it has.
+    std::vector<SharedMessage> pages;     // They own what the logs point to.
+    std::map<uint32_t, OpenShuffle> shuffles;
   };
 
+  // One map's runs, as the log had them when an attempt started.
+  struct Source {
+    size_t place = 0;  // Of its shuffle, among the attempt's.
+    uint32_t shuffle = 0;
+    const Entry* entry = nullptr;
+  };
   struct Running {
     TaskId task;
+    SharedMessage order;
     Time started;
     Duration takes{};
-    std::vector<const Entry*> sources;  // The log as it was at the start.
-    Time fetched;                       // A reducer's, over a slow link.
+    std::vector<Source> sources;
+    Time fetched;  // A reducer's, over a slow link.
     const FakeWorker* slow_source = nullptr;
     bool hangs = false;
     bool stopped = false;
@@ -87,16 +104,22 @@ class FakeWorker {
   // fake_attempts.cc: what it does for jobs.
   OpenJob& Opened(const std::string& job_id);
   void ReadPage(const SharedMessage& page);
-  void Prefetch(const std::string& job_id);
-  bool Fetch(const std::string& job_id, uint32_t partition, const Entry& entry);
-  void Start(const proto::StartAttempt& start);
+  void Prefetch(const std::string& job_id, uint32_t shuffle);
+  // The content of the map's runs, if they can be had.
+  std::optional<uint64_t> Fetch(const std::string& job_id, uint32_t shuffle, uint32_t partition,
+                                const Entry& entry);
+  void Start(const SharedMessage& order);
+  void CheckOrder(const proto::StartAttempt& start, OpenJob& job);
   Duration DrawTaskTime(const std::string& job_id, TaskId task);
   void AwaitRuns(const std::string& job_id, Running& attempt);
   void Stop(const Key& key, Running& attempt);
   void End(const Key& key);
   void Work(const Key& key, const Running& attempt, proto::AttemptEnded& ended);
-  void Map(const Key& key, uint32_t map, proto::AttemptEnded& ended);
-  void Reduce(const Key& key, const Running& attempt, proto::AttemptEnded& ended);
+  // What stands for all that the attempt reads. If it cannot be had, the master is told so.
+  std::optional<uint64_t> Read(const Key& key, const Running& attempt);
+  void Map(const Key& key, const Running& attempt, uint64_t read, proto::AttemptEnded& ended);
+  void Restore(const Key& key, const Running& attempt, proto::AttemptEnded& ended);
+  void HoldRuns(const Running& attempt, uint64_t content, proto::AttemptEnded& ended);
 
   World& world_;
   FakeMaster& master_;

@@ -37,12 +37,15 @@ void Report(uint32_t seeds, const Coverage& seen) {
              seen.maps_changed);
   fmt::print("{} bad machines named, {} killer jobs ended, {} attempts preempted\n",
              seen.machines_named, seen.killers, seen.preemptions);
+  fmt::print("{} loop tests, {} maps restored, {} saved rounds removed, {} later rounds changed\n",
+             seen.loop_tests, seen.restores, seen.removals, seen.late_rollbacks);
 }
 
 bool MetEverything(const Coverage& seen) {
   return std::min({seen.restarts, seen.workers_given_up, seen.backups, seen.maps_changed,
                    seen.discards, seen.failed_gathers, seen.succeeded, seen.failed, seen.cancelled,
-                   seen.machines_named, seen.killers, seen.preemptions}) > 0;
+                   seen.machines_named, seen.killers, seen.preemptions, seen.restores,
+                   seen.removals, seen.late_rollbacks, seen.loop_tests}) > 0;
 }
 
 }  // namespace
@@ -69,7 +72,8 @@ int main(int argc, char** argv) {
         fmt::format_to_n(replay_hint.data(), replay_hint.size(),
                          "replay with: --seed {} --trace{}\n", seed, at_scale ? " --scale" : "")
             .size;
-    (at_scale ? RunAtScale : seed % 4 == 2 ? RunOneFault : RunStorm)(seed, traced, seen);
+    constexpr std::array kScenarios = {RunStormOnGraphs, RunStorm, RunOneFault, RunStorm};
+    (at_scale ? RunAtScale : kScenarios[seed % kScenarios.size()])(seed, traced, seen);
   }
   Report(seeds, seen);
   if (seeds < 1000 || MetEverything(seen)) return EXIT_SUCCESS;

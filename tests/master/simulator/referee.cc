@@ -19,8 +19,7 @@ bool HasReasonToFail(const JobTruth& job) {
            task.deaths >= std::max(kLeastWorkerDeaths, job.shape.max_attempts);
   };
   return job.may_fail || job.complaints > kMaxLostRuns || job.failed_gathers >= kMaxFailedGathers ||
-         std::ranges::any_of(job.tasks,
-                             [&](auto& stage) { return std::ranges::any_of(stage, is_spent); });
+         std::ranges::any_of(job.tasks, [&](auto& entry) { return is_spent(entry.second); });
 }
 
 }  // namespace
@@ -31,22 +30,11 @@ void Require(bool kept, std::string_view promise) {
   std::abort();
 }
 
-uint64_t SteadyDigest(uint32_t map) { return Scramble(map + 1); }
-
-uint64_t Fingerprint(uint32_t map, uint64_t digest) { return Scramble(Scramble(digest) + map); }
-
 JobTruth& Referee::AddJob(const JobShape& shape) {
   JobTruth& job = jobs_[shape.id];
   job.shape = shape;
   job.may_be_cancelled = shape.timeout_ms > 0;
-  job.stage(StageKind::kPlan).resize(1);
-  job.stage(StageKind::kSample).resize(shape.sample_tasks);
-  job.stage(StageKind::kCut).resize(shape.sample_tasks > 0 ? 1 : 0);
-  job.stage(StageKind::kMap).resize(shape.maps);
-  job.stage(StageKind::kReduce).resize(shape.reducers);
-  for (uint32_t map = 0; map < shape.maps; ++map) {
-    job.steady_content += Fingerprint(map, SteadyDigest(map));
-  }
+  if (!shape.has_graph() && shape.reducers > 0) job.steady_content = job.Expected().parts[0];
   return job;
 }
 
@@ -80,6 +68,10 @@ void Referee::CheckStart(const AttemptRecord& attempt) {
   coverage_.backups += attempt.backup ? 1 : 0;
   const TaskTruth& task = truth.task(attempt.task);
   if (task.winner.empty()) return;
+  coverage_.maps_repeated += attempt.task.stage == StageKind::kMap ? 1 : 0;
+  if (truth.shape.has_graph()) {
+    return Require(HasSeenLoss(truth), "no round is made again unless something is lost");
+  }
   // A job that has lost a part has lost its runs too, which a restarted master may find out late.
   const bool lacks_runs =
       truth.failed_gathers > 0 && attempt.task.stage == StageKind::kMap && truth.shape.reducers > 0;
@@ -87,24 +79,27 @@ void Referee::CheckStart(const AttemptRecord& attempt) {
               truth.lost_parts.contains(task.winner) || lacks_runs ||
               (attempt.task.stage == StageKind::kMap && badly_linked_.contains(task.winner_worker)),
           "finished work is not done again without a cause");
-  coverage_.maps_repeated += attempt.task.stage == StageKind::kMap ? 1 : 0;
 }
 
 void Referee::CheckWin(const AttemptRecord& attempt) {
   JobTruth& truth = job(attempt.job_id);
   TaskTruth& task = truth.task(attempt.task);
-  const uint64_t digest = attempt.result->digest();
-  if (!task.winner.empty() && task.digest != digest) {
+  const uint64_t luck = attempt.result->is_restored() ? task.luck : truth.lucks[attempt.id];
+  coverage_.restores += attempt.result->is_restored() ? 1 : 0;
+  coverage_.loop_tests += attempt.task.stage == StageKind::kPlan && attempt.task.round > 0 ? 1 : 0;
+  if (!task.winner.empty() && task.luck != luck) {
     ++coverage_.maps_changed;
-    std::vector<TaskTruth>& reduces = truth.stage(StageKind::kReduce);
-    const uint64_t shuffled = truth.shape.run_bytes * truth.shape.maps * reduces.size();
-    if (shuffled >= 16 * kMiB && !reduces[0].winner.empty()) {  // Runs may have been discarded.
-      for (TaskTruth& map : truth.stage(StageKind::kMap)) map.may_repeat = true;
+    coverage_.late_rollbacks += attempt.task.round > 0 ? 1 : 0;
+    const JobShape& shape = truth.shape;
+    const bool may_have_discarded = shape.run_bytes * shape.maps * shape.reducers >= 16 * kMiB &&
+                                    !truth.task({StageKind::kReduce, 0, 1}).winner.empty();
+    for (auto& [key, other] : truth.tasks) {
+      other.may_repeat |= key.first.kind == StageKind::kReduce ||
+                          (key.first.kind == StageKind::kMap && may_have_discarded);
     }
-    for (TaskTruth& reduce : reduces) reduce.may_repeat = true;
   }
   task = {task.failures, task.machine_failures, task.deaths, attempt.id, attempt.worker_id,
-          digest,        /*may_repeat=*/false};
+          luck,          /*may_repeat=*/false};
 }
 
 void Referee::CheckPhase(const PhaseRecord& record) {
@@ -135,11 +130,13 @@ void Referee::CheckVerdict(JobTruth& job, const proto::JobStatus& verdict) {
                    "a job is cancelled only if that was asked for");
   }
   ++coverage_.succeeded;
-  int64_t records = 0;
-  for (const TaskTruth& map : job.stage(StageKind::kMap)) records += RecordsOf(map.digest);
-  Require(CounterOf(verdict, "records") == records &&
-              CounterOf(verdict, "groups") == job.shape.reducers,
+  const Answer expected = job.Expected();
+  Require(CounterOf(verdict, "records") == expected.records &&
+              CounterOf(verdict, "groups") == expected.groups,
           "counters are those of one run of each task");
+  Require((verdict.totals().empty() ? "0" : verdict.totals(0).value()) ==
+              std::to_string(expected.total),
+          "totals are those of one run of each task");
 }
 
 void Referee::CheckOrder(const proto::MasterMessage& order) {
@@ -149,15 +146,22 @@ void Referee::CheckOrder(const proto::MasterMessage& order) {
             "an attempt is stored before it starts");
   } else if (order.has_discard_runs()) {
     ++coverage_.discards;
-    const std::span reduces = job(order.discard_runs().job_id()).stage(StageKind::kReduce);
-    Require(std::ranges::none_of(reduces.first(order.discard_runs().below_partition()),
-                                 &std::string::empty, &TaskTruth::winner),
-            "runs are discarded only after their reducer's win is stored");
+    for (uint32_t index = 0; index < order.discard_runs().below_partition(); ++index) {
+      Require(
+          !job(order.discard_runs().job_id()).task({StageKind::kReduce, index, 1}).winner.empty(),
+          "runs are discarded only after their reducer's win is stored");
+    }
   } else if (order.has_acknowledge()) {
     const proto::AttemptRef& ended = order.acknowledge();
     Require(store_.FindAttempt(ended.job_id(), ended.attempt_id())->outcome != Outcome::kRunning,
             "an attempt's end is stored before it is acknowledged");
   }
+}
+
+void Referee::RemoveCopies(const Removal& removal) {
+  ++coverage_.removals;
+  std::erase_if(job(removal.job_id).copies,
+                [&](const auto& copy) { return copy.first.starts_with(removal.folder + "/"); });
 }
 
 void Referee::BeginCommitStep(const CommitStep& step) {
@@ -172,19 +176,14 @@ void Referee::BeginCommitStep(const CommitStep& step) {
 }
 
 void Referee::CheckParts(JobTruth& job, const std::vector<Part>& parts) {
-  const std::vector<TaskTruth>& maps = job.stage(StageKind::kMap);
-  const bool reduces = job.shape.reducers > 0;
-  const std::vector<TaskTruth>& writers = reduces ? job.stage(StageKind::kReduce) : maps;
-  Require(parts.size() == writers.size(), "the output has a part for each writer");
-  uint64_t all_maps = 0;
-  for (uint32_t map = 0; map < maps.size(); ++map) all_maps += Fingerprint(map, maps[map].digest);
-
+  const Answer expected = job.Expected();
+  Require(parts.size() == expected.parts.size(), "the output has a part for each writer");
   std::vector<std::string> attempts;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    const auto written = job.written.find(attempts.emplace_back(parts[i].attempt_id));
-    Require(written != job.written.end() && written->first == writers[i].winner,
+  for (TaskId writer = expected.first_writer; writer.index < parts.size(); ++writer.index) {
+    const auto written = job.written.find(attempts.emplace_back(parts[writer.index].attempt_id));
+    Require(written != job.written.end() && written->first == job.task(writer).winner,
             "each part is the finished output of its task's stored winner");
-    Require(written->second == (reduces ? all_maps : maps[i].digest),
+    Require(written->second == expected.parts[writer.index],
             "all parts are made of one run of each map, the one that is counted");
   }
   Require(job.gathering.value_or(attempts) == attempts, "each step of a commit has the same parts");
@@ -219,11 +218,18 @@ void Referee::NoteMasterCrash() {
 }
 
 void Referee::NoteRunsInDoubt(const std::string& worker_id) {
+  has_doubted_runs_ = true;
   for (auto& [id, job] : jobs_) {
     if (job.shape.reducers == 0) continue;
-    for (TaskTruth& map : job.stage(StageKind::kMap))
-      map.may_repeat |= map.winner_worker == worker_id;
+    for (auto& [key, task] : job.tasks) {
+      task.may_repeat |= key.first.kind == StageKind::kMap && task.winner_worker == worker_id;
+    }
   }
+}
+
+bool Referee::HasSeenLoss(const JobTruth& job) const {
+  return has_doubted_runs_ || !badly_linked_.empty() || !job.complained_of.empty() ||
+         job.failed_gathers > 0;
 }
 
 }  // namespace millrace::simulator

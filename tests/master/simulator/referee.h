@@ -2,7 +2,6 @@
 // that. It shares no logic with the scheduler.
 #pragma once
 
-#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -12,22 +11,13 @@
 #include <vector>
 
 #include "master/scheduler/scheduler.h"
-#include "tests/master/job_shape.h"
 #include "tests/master/memory_store.h"
+#include "tests/master/simulator/model.h"
 
 namespace millrace::simulator {
 
 // Prints the promise and aborts, unless it was kept.
 void Require(bool kept, std::string_view promise);
-
-// The digest of a map that always gives the same output.
-uint64_t SteadyDigest(uint32_t map);
-
-// A map's part in the sum that stands for the content of a reducer's output.
-uint64_t Fingerprint(uint32_t map, uint64_t digest);
-
-// The value of a map's counter `records`. A reducer counts one of `groups`.
-inline int64_t RecordsOf(uint64_t digest) { return 1 + static_cast<int64_t>(digest % 1000); }
 
 struct TaskTruth {
   uint32_t failures = 0;  // As workers saw them.
@@ -35,7 +25,7 @@ struct TaskTruth {
   uint32_t deaths = 0;  // Of workers that the master took to be running it.
   std::string winner;   // The last that was stored.
   std::string winner_worker;
-  uint64_t digest = 0;
+  uint64_t luck = 0;
   bool may_repeat = false;  // Something has happened to the winner's output.
 };
 
@@ -44,9 +34,11 @@ struct JobTruth {
   bool fickle = false;           // Its maps may differ from one run to the next.
   std::optional<TaskId> poison;  // Fails wherever it runs.
   std::optional<TaskId> killer;  // Kills the worker that runs it.
-  uint64_t steady_content = 0;   // Of each part, unless it is fickle.
+  uint64_t steady_content = 0;   // Of each part, where the world does not follow runs.
 
-  std::array<std::vector<TaskTruth>, kStageNames.size()> tasks;
+  std::map<std::pair<StageId, uint32_t>, TaskTruth> tasks;
+  std::unordered_map<std::string, uint64_t> lucks;    // Of map attempts.
+  std::map<std::string, uint64_t> copies;             // The content of saved runs, by path.
   std::unordered_map<std::string, uint64_t> written;  // Attempts' output folders.
   std::set<std::string> complained_of;                // Map attempts.
   uint32_t complaints = 0;
@@ -62,8 +54,11 @@ struct JobTruth {
   bool published = false;
   bool released = false;
 
-  std::vector<TaskTruth>& stage(StageKind step) { return tasks[static_cast<size_t>(step)]; }
-  TaskTruth& task(TaskId id) { return stage(id.stage).at(id.index); }
+  TaskTruth& task(TaskId id) { return tasks[{id.stage_id(), id.index}]; }
+  // What it must give, with the luck of each task's last stored winner.
+  Answer Expected() {
+    return RunPlainly(shape, [&](TaskId id) { return task(id).luck; });
+  }
 };
 
 // How much of each kind happened, to show that the faults reach what they are meant to.
@@ -83,6 +78,10 @@ struct Coverage {
   uint64_t machines_named = 0;
   uint64_t killers = 0;
   uint64_t preemptions = 0;
+  uint64_t restores = 0;
+  uint64_t removals = 0;
+  uint64_t late_rollbacks = 0;  // From a round past the first.
+  uint64_t loop_tests = 0;
 };
 
 class Referee {
@@ -96,6 +95,7 @@ class Referee {
 
   void Store(const Record& record);
   void CheckOrder(const proto::MasterMessage& order);
+  void RemoveCopies(const Removal& removal);
   void BeginCommitStep(const CommitStep& step);
   // Changes the output folder as the step would, or fails if it is asked to and still can.
   absl::Status DoCommitStep(const CommitStep& step, bool fail);
@@ -106,6 +106,8 @@ class Referee {
   void NoteRunsInDoubt(const std::string& worker_id);
   // It is at one end of a link that has failed or crawled, so it may be cut off.
   void NoteLinkTrouble(const std::string& worker_id) { badly_linked_.insert(worker_id); }
+  // Whether anything has happened that may cost a job its runs.
+  bool HasSeenLoss(const JobTruth& job) const;
 
  private:
   void CheckStart(const AttemptRecord& attempt);
@@ -119,6 +121,7 @@ class Referee {
   std::map<std::string, JobTruth> jobs_;
   std::set<std::string> badly_linked_;
   size_t ended_ = 0;
+  bool has_doubted_runs_ = false;
 };
 
 }  // namespace millrace::simulator

@@ -8,6 +8,9 @@ namespace millrace::simulator {
 // A small cluster, its jobs and its faults, all drawn from the seed.
 void RunStorm(uint64_t seed, bool traced, Coverage& coverage);
 
+// The same, with jobs of several rounds: chains, joins and loops.
+void RunStormOnGraphs(uint64_t seed, bool traced, Coverage& coverage);
+
 // Sound jobs beside one bad machine, one outage, or one job that kills its workers.
 void RunOneFault(uint64_t seed, bool traced, Coverage& coverage);
 

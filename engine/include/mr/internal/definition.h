@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -14,6 +15,11 @@
 
 #include "mr/formats.h"
 #include "mr/internal/ports.h"
+#include "mr/internal/round.h"
+
+namespace millrace {
+class ExactSum;
+}
 
 namespace mr {
 class RowFormat;
@@ -79,19 +85,6 @@ class InputsPort {
 using QuotingRules =
     std::map<std::string, std::function<std::optional<Quoting>(const FileHead&)>, std::less<>>;
 
-// Some leading fields of a key, which are leading bytes of its encoding.
-struct KeyPrefix {
-  int fields = 0;
-  size_t fixed_bytes = 0;  // If the fields have a fixed size;
-  size_t (*measure)(std::string_view) =
-      nullptr;  // else this finds it. With neither, the whole key.
-
-  std::string_view Of(std::string_view key) const {
-    if (fixed_bytes != 0) return {key.data(), fixed_bytes};
-    return measure != nullptr ? std::string_view(key.data(), measure(key)) : key;
-  }
-};
-
 struct Parameter {
   std::string name;
   std::string fallback;
@@ -116,11 +109,50 @@ struct AgreementState {
   std::map<std::string, std::string> places = {};  // By value.
 };
 
+// One of the job's totals, as job code sees it.
+struct TotalState {
+  struct Reading {
+    double real = 0;
+    int64_t whole = 0;
+  };
+
+  bool is_whole = false;
+  std::shared_ptr<millrace::ExactSum> added = {};  // By this task.
+  bool is_readable = false;  // Not while the job declares itself, but for a loop's test.
+  Reading value = {};
+  Reading last_turn = {};
+};
+
+// How far the job's loops are known to go. The job's function always runs to its end: at the first
+// test whose outcome is not known, and at all later ones, it takes the loop to be over.
+struct LoopState {
+  struct PendingTest {
+    uint32_t rounds = 0;                // Declared before it.
+    bool may_go_on = false;             // Its loop has turns left.
+    std::vector<uint32_t> turn_starts;  // Of the turn that it tests, and those around that.
+  };
+
+  // From the engine: the outcome of each test so far, in the order declared. In a plan task, the
+  // tests that come after `decide_after` rounds are run, and added.
+  std::string decisions;
+  std::optional<uint32_t> decide_after;
+  static constexpr char kGoesOn = 'g', kEnds = 'e';
+
+  size_t tests = 0;
+  std::optional<PendingTest> pending;
+  std::vector<uint32_t> turn_starts;  // Of the turns that are being declared.
+  RoundSpan last_turn;
+  uint32_t tested_rounds = 0;  // Those before the last test, which may have been made already.
+  bool has_empty_loop = false;
+};
+
 struct Definition {
   // From the engine, before the job's function runs.
   std::map<std::string, std::string, std::less<>> given;  // The last value of each name.
   std::multimap<std::string, std::string, std::less<>> all_given;
   std::vector<std::string> surveyed;  // What the job's first few surveys returned.
+  // For some rounds, the serialized sums of all that come before, by name.
+  std::map<uint32_t, std::map<std::string, std::string>> totals_before;
   bool to_terminal = false;
 
   std::string summary;
@@ -128,6 +160,7 @@ struct Definition {
   bool takes_any_parameter = false;
   std::string refusal;  // The first reason not to run.
   std::map<std::string, CounterValue, std::less<>> counters;
+  std::map<std::string, TotalState> totals;
   std::map<std::string, CheckState> checks;
   std::map<std::string, AgreementState> agreements;
 
@@ -142,34 +175,16 @@ struct Definition {
   std::string part_header;
   bool is_aligned = false;
   bool expects_decimal_commas = false;
-  std::optional<int> reducers;
   double memory_left_to_job = 0.2;
 
-  std::function<void(TaskPort&, LinePort&, EmitPort&)> map;
-  std::function<void(TaskPort&, RecordPort&, EmitPort&)> combine_run;
-  std::function<void(TaskPort&, RecordPort&, EmitPort&)> combine_buckets;
-  std::function<void(TaskPort&, RecordPort&, FilesPort&)> reduce;
-  std::function<void(TaskPort&, RecordPort&, FilesPort&)> format;  // Where nothing reduces.
+  std::deque<Round> rounds;  // In the order declared, which is the order in which they run.
+  LoopState loops;
+  std::vector<std::shared_ptr<void>> handles;  // The Jobs that the job's function was handed.
 
-  // Combine, on encoded values. `fold_in_place` is set too if every value has `value_bytes` bytes.
-  std::function<void(std::string& into, std::string_view value)> fold;
-  struct Folding {
-    char* into;
-    const char* value;
-  };
-  std::function<void(std::span<const Folding>)> fold_in_place;
-  size_t value_bytes = 0;
-
-  std::function<int(std::string_view, std::string_view)> compare;
-  std::function<bool(std::string_view, std::string_view)> same_group;
-  std::optional<KeyPrefix> group_by;
-  int64_t keep_first = 0;
-  bool any_value_order = false;
-  bool is_repeatable = false;
-
-  std::function<int64_t(std::string_view, int)> partition;
-  std::optional<KeyPrefix> partition_by;
-  bool partition_by_range = false;
+  // What writes the output. Once the job is declared it has a source: by default, the last round.
+  // Without `reduce`, that round's `format` writes each record.
+  Sources output;
+  std::function<void(TaskPort&, RecordPorts, FilesPort&)> reduce;
 };
 
 using Define = std::function<void(Definition&)>;

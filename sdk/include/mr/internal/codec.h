@@ -84,45 +84,61 @@ consteval size_t FixedBytes() {
   } else if constexpr (Struct<T>) {
     return FixedBytesOfFields<T>(std::make_index_sequence<CountFields<T>()>());
   } else {
-    return Text<T> ? kVariableSize : sizeof(T);
+    return Text<T> || Collection<T> ? kVariableSize : sizeof(T);
   }
 }
 
-template <class T>
+// In a Collection, a true comes before each element. A false ends a vector, or is an empty
+// optional.
+template <bool kDescending = false, bool kLast = true, class T>
 MR_INLINE inline size_t EncodedBytes(const T& object) {
   size_t bytes = 0;
-  ForEachLeaf(object, [&]<class L>(const L& leaf, auto descending, auto last) MR_INLINE {
-    if constexpr (Number<L>) {
-      bytes += sizeof leaf;
-    } else {
-      bytes += last && !descending ? leaf.size() : EscapedBytes(leaf);
-    }
-  });
+  ForEachLeaf<kDescending, kLast>(
+      object, [&]<class L>(const L& leaf, auto descending, auto last) MR_INLINE {
+        if constexpr (Number<L>) {
+          bytes += sizeof leaf;
+        } else if constexpr (Collection<L>) {
+          ++bytes;
+          ForEachElement(leaf, [&](const auto& element) MR_INLINE {
+            bytes += (kIsVector<L> ? 1 : 0) + EncodedBytes<descending, false>(element);
+          });
+        } else {
+          bytes += last && !descending ? leaf.size() : EscapedBytes(leaf);
+        }
+      });
   return bytes;
 }
 
 // Returns the end of what it wrote. If `padded` is given, it and `to` have kSlack, and text that
 // lies within it is copied faster.
-template <class T>
+template <bool kDescending = false, bool kLast = true, class T>
 MR_INLINE inline char* Encode(char* to, const T& object, std::string_view padded = {}) {
-  ForEachLeaf(object, [&]<class L>(const L& leaf, auto descending, auto last) MR_INLINE {
-    if constexpr (Number<L>) {
-      Store(to, SwapBytes(ToOrderedBits<descending>(leaf)));
-      to += sizeof leaf;
-    } else if constexpr (last && !descending) {
-      const size_t size = leaf.size();
-      const size_t place =
-          std::bit_cast<size_t>(leaf.data()) - std::bit_cast<size_t>(padded.data());
-      if (!__builtin_constant_p(size) && place < padded.size()) {
-        CopyWithSlack(to, padded.data() + place, size);
-      } else {
-        std::copy_n(leaf.data(), size, to);
-      }
-      to += size;
-    } else {
-      to = Escape(to, leaf, descending);
-    }
-  });
+  ForEachLeaf<kDescending, kLast>(
+      object, [&]<class L>(const L& leaf, auto descending, auto last) MR_INLINE {
+        if constexpr (Number<L>) {
+          Store(to, SwapBytes(ToOrderedBits<descending>(leaf)));
+          to += sizeof leaf;
+        } else if constexpr (Collection<L>) {
+          const char* const start = to;
+          ForEachElement(leaf, [&](const auto& element) MR_INLINE {
+            Store(to, ToOrderedBits<descending>(true));
+            to = Encode<descending, false>(to + 1, element);
+          });
+          if (kIsVector<L> || to == start) Store(to++, ToOrderedBits<descending>(false));
+        } else if constexpr (last && !descending) {
+          const size_t size = leaf.size();
+          const size_t place =
+              std::bit_cast<size_t>(leaf.data()) - std::bit_cast<size_t>(padded.data());
+          if (!__builtin_constant_p(size) && place < padded.size()) {
+            CopyWithSlack(to, padded.data() + place, size);
+          } else {
+            std::copy_n(leaf.data(), size, to);
+          }
+          to += size;
+        } else {
+          to = Escape(to, leaf, descending);
+        }
+      });
   return to;
 }
 
@@ -180,18 +196,31 @@ MR_INLINE inline bool IsPastCutoff(const EmitPort& port, const K& key) {
 }
 
 // Takes `object` off `bytes`. Its views point into those bytes or into `store`.
-template <bool kLast = true, class T>
+template <bool kDescending = false, bool kLast = true, class T>
 MR_INLINE inline void TakeDecoded(std::string_view& bytes, T& object, TextStore& store) {
-  ForEachLeaf<false, kLast>(object, [&]<class L>(L& leaf, auto descending, auto last) MR_INLINE {
-    if constexpr (Number<L>) {
-      leaf = FromOrderedBits<descending, L>(SwapBytes(Load<BitsOf<L>>(bytes.data())));
-      bytes.remove_prefix(sizeof leaf);
-    } else if constexpr (last && !descending) {
-      leaf = bytes;
-    } else {
-      leaf = Unescape(bytes, descending, store);
-    }
-  });
+  ForEachLeaf<kDescending, kLast>(
+      object, [&]<class L>(L& leaf, auto descending, auto last) MR_INLINE {
+        if constexpr (Number<L>) {
+          leaf = FromOrderedBits<descending, L>(SwapBytes(Load<BitsOf<L>>(bytes.data())));
+          bytes.remove_prefix(sizeof leaf);
+        } else if constexpr (Collection<L>) {
+          if constexpr (kIsVector<L>) leaf.clear();
+          if constexpr (kIsOptional<L>) leaf.reset();
+          do {
+            const bool has_element = Load<uint8_t>(bytes.data()) == ToOrderedBits<descending>(true);
+            bytes.remove_prefix(1);
+            if (!has_element) break;
+            typename L::value_type element{};
+            TakeDecoded<descending, false>(bytes, element, store);
+            if constexpr (kIsVector<L>) leaf.push_back(std::move(element));
+            if constexpr (kIsOptional<L>) leaf.emplace(std::move(element));
+          } while (kIsVector<L>);
+        } else if constexpr (last && !descending) {
+          leaf = bytes;
+        } else {
+          leaf = Unescape(bytes, descending, store);
+        }
+      });
 }
 
 // A T, with whatever its views need beyond the bytes that it came from.
@@ -207,21 +236,52 @@ class Decoded {
   TextStore store_;
 };
 
+// Sets the first `leaves` of `key` from the bytes of a key that has only those.
+template <class K>
+MR_INLINE inline void DecodeLeading(std::string_view bytes, size_t leaves, K& key,
+                                    TextStore& store) {
+  if (leaves == kLeaves<K>) return TakeDecoded(bytes, key, store);
+  size_t seen = 0;
+  ForEachLeaf(key, [&](auto& leaf, auto descending, auto) MR_INLINE {
+    if (++seen < leaves) TakeDecoded<descending, false>(bytes, leaf, store);
+    if (seen == leaves) TakeDecoded<descending, true>(bytes, leaf, store);
+  });
+}
+
+// Takes the first `kFields` of a K off `bytes`, and gives them.
+template <class K, size_t kFields>
+MR_INLINE inline auto TakeFields(std::string_view& bytes, TextStore& store) {
+  return [&]<size_t... I>(std::index_sequence<I...>) {
+    std::tuple<FieldType<K, I>...> fields{};
+    TakeDecoded<false, false>(bytes, fields, store);
+    return fields;
+  }(std::make_index_sequence<kFields>());
+}
+
 template <class K, size_t kFields>
 KeyPrefix PrefixOf() {
-  using Leading = std::make_index_sequence<kFields>;
-  KeyPrefix prefix{.fields = kFields};
-  if constexpr (FixedBytesOfFields<K>(Leading()) < kVariableSize) {
-    prefix.fixed_bytes = FixedBytesOfFields<K>(Leading());
+  using Leading = decltype(TakeFields<K, kFields>(std::declval<std::string_view&>(),
+                                                  std::declval<TextStore&>()));
+  KeyPrefix prefix{.fields = kFields, .leaves = kLeaves<Leading>};
+  if constexpr (FixedBytes<Leading>() < kVariableSize) {
+    prefix.fixed_bytes = FixedBytes<Leading>();
   } else if constexpr (kFields < CountFields<K>()) {
     prefix.measure = [](std::string_view key) {
       std::string_view rest = key;
-      K fields{};
       TextStore store;
-      [&]<size_t... I>(std::index_sequence<I...>) {
-        (TakeDecoded<false>(rest, std::get<I>(Tie(fields)), store), ...);
-      }(Leading());
+      TakeFields<K, kFields>(rest, store);
       return key.size() - rest.size();
+    };
+    prefix.encode_alone = [](std::string_view key, std::string& scratch) {
+      std::string_view rest = key;
+      TextStore store;
+      const Leading fields = TakeFields<K, kFields>(rest, store);
+      const size_t bytes = EncodedBytes(fields);
+      // Unless text was unescaped, the two encodings differ only in its terminator.
+      if (store.empty()) return key.substr(0, bytes);
+      scratch.resize(bytes);
+      Encode(scratch.data(), fields);
+      return std::string_view(scratch);
     };
   }
   return prefix;
