@@ -256,3 +256,34 @@ def test_json_is_judged_line_by_line_though_parsed_in_batches(cluster, bad, rows
     assert job.stdout == f'{{"k":1,"count":{5000 + rows_after}}}\n'
     assert job.stderr.count("bad record: ") == 1 + bad.count("\n")
     assert "a, line 5001" in job.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "wanted"),
+    [
+        ("--by price --count --order price:desc", "10,25 9,5 2"),
+        ("--by 2 --count --order Price", "2 9,5 10,25"),
+        ("--by shop --max price --order max_price:desc --limit 2", "b a"),
+        ("--by shop --mean 2 --order mean_2 --limit 1", "c"),
+        ("--by shop --limit 2", "a b"),
+    ],
+)
+def test_group_orders_numbers_as_their_file_spells_them(cluster, flags, wanted):
+    cluster.write("in", "shop;price\na;9,5\nb;10,25\nc;2\n")
+    printed = cluster("submit", "group", "in", *flags.split(), "--format", "tsv").stdout
+    assert [line.split("\t")[0] for line in printed.splitlines()[1:]] == wanted.split()
+
+
+@pytest.mark.parametrize(
+    ("flags", "wanted"),
+    [
+        ("--by day --sum count --order count", "it has day, sum_count"),
+        ("--by count --count --order count", "could be any of 2 columns"),
+        ("--by day --count --order day", "would be ordered by their bytes"),
+        ("--count --limit 0", "1 or more"),
+    ],
+)
+def test_group_refuses_an_order_that_it_would_have_to_guess(cluster, flags, wanted):
+    cluster.write("in", "day,count\n3/1/2026,1\n12/1/2026,2\n")
+    outcome = cluster("submit", "group", "in", *flags.split(), status=None)
+    assert outcome.status != 0 and wanted in outcome.stderr and outcome.stdout == ""

@@ -106,6 +106,25 @@ def test_group(case):
     ]
 
 
+def test_group_in_order(case):
+    names = ["k", "n", "count", "sum_n", "max_n", "distinct_t"]
+    by = case.rng.choice([[0], [0, 1]])
+    words = ["--by", ",".join(names[i] for i in by), "--count", "--sum", "n", "--max", "n"]
+    words += ["--distinct", "t"]
+    names = [name for place, name in enumerate(names) if place > 1 or place in by]
+    terms = [(place, case.rng.random() < 0.5) for place in case.rng.sample(range(len(names)), 2)]
+    order = ",".join(names[place].upper() + (":desc" if down else "") for place, down in terms)
+    limit = case.rng.choice([None, 1, 5])
+    rows = [
+        [*key, *(reference.totals(rows, 1, 2)[i] for i in (0, 1, 3, 5))]
+        for key, rows in reference.groups_of(case.rows, by)
+    ]
+    parts = case.run(
+        "group", "in", *words, "--order", order, *(["--limit", limit] if limit else [])
+    )
+    assert joined(parts) == reference.in_order(rows, terms)[:limit]
+
+
 def random_order(case):
     terms = [(place, case.rng.random() < 0.5) for place in case.rng.sample(range(3), 2)]
     # Lines of JSON that are kept whole break ties by their bytes, and not cell by cell.

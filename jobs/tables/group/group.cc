@@ -5,6 +5,7 @@
 // counts them as they pass and holds none.
 #include "jobs/tables/bytes/key_bytes.h"
 #include "jobs/tables/group/combiner.h"
+#include "jobs/tables/group/group_order.h"
 #include "jobs/tables/group/totals.h"
 #include "jobs/tables/rows/filter.h"
 #include "jobs/tables/rows/lists.h"
@@ -19,6 +20,15 @@ struct Grouping {
   Aggregates aggregates;
   std::vector<int> distinct;
   size_t width = 0;  // Of a row of the output.
+  std::optional<GroupOrder> order;
+
+  size_t hidden_cells() const { return order ? order->hidden_cells() : 0; }
+};
+
+// A finished group, on its way to be ordered.
+struct Ranked {
+  bool is_any;             // The same for all, which makes them one group for KeepFirst.
+  std::string_view order;  // Ends with the group's own key, which breaks ties.
 };
 
 // A vector that has just doubled takes twice what it holds.
@@ -33,12 +43,23 @@ size_t MemoryOfACombiner(const Grouping& grouping, const mr::Task& task) {
   const size_t memory_bytes = MemoryOfACombiner(grouping, task);
   Combiner groups(&totals, memory_bytes, out), values(nullptr, memory_bytes, out);
   const std::span<const int> keys = grouping.keys, distinct = grouping.distinct;
+  const bool has_hidden_cells = grouping.hidden_cells() != 0;
+  Buffer hidden, scratch;
+  const auto write_key = [&](char* to) {
+    to = WriteKey(to, row, keys);
+    return has_hidden_cells ? WritePadded(to, hidden.view()) : to;
+  };
   while (lines.Next()) {
     if (!row.Read() || !filter.Keeps(row)) continue;
-    const size_t key_bytes = MaxKeyBytes(row, keys);
+    size_t key_bytes = MaxKeyBytes(row, keys);
+    if (has_hidden_cells) [[unlikely]] {
+      hidden.Clear();
+      grouping.order->AppendHiddenCells(hidden, row, scratch);
+      key_bytes += hidden.size();
+    }
     bool is_good = false;
     groups.Add(key_bytes + totals.MaxBytes(row), [&](char* key) {
-      char* const value = WriteKey(key, row, keys);
+      char* const value = write_key(key);
       char* const end = totals.WriteRow(value, row);
       is_good = end != nullptr;
       return std::pair(value, end);
@@ -47,7 +68,7 @@ size_t MemoryOfACombiner(const Grouping& grouping, const mr::Task& task) {
       const std::string_view cell = row[distinct[i]];
       if (cell.empty()) continue;
       values.Add(key_bytes + 2 + cell.size(), [&](char* to) {
-        to = WriteKey(to, row, keys);
+        to = write_key(to);
         *to++ = kEndOfCells;
         *to++ = static_cast<char>(i);
         to = WritePadded(to, cell);
@@ -75,15 +96,30 @@ size_t MemoryOfACombiner(const Grouping& grouping, const mr::Task& task) {
   }
 }
 
-// Takes a partition's records in order, and writes a row whenever a group ends.
+// Takes a partition's records in order, and passes a row on whenever a group ends: to the output,
+// or to the round that orders them.
+template <class Out>
 class GroupWriter {
  public:
-  GroupWriter(const Grouping& grouping, mr::Output& out)
+  GroupWriter(const Grouping& grouping, Out& out)
       : grouping_(grouping),
         out_(out),
         totals_(grouping.aggregates, out.task()),
         cells_(grouping.width),
+        key_cells_(grouping.keys.size() + grouping.hidden_cells()),
         distinct_(grouping.distinct.size()) {}
+
+  void WriteAll(mr::Groups<std::string_view, std::string_view>& groups) {
+    for (const auto& [key, value] : groups.records()) Add(key, value);
+    // With no `by`, the first reducer writes a row even if there were none.
+    if (is_open_ || (grouping_.keys.empty() && out_.task().index() == 0)) Write();
+  }
+
+ private:
+  struct Distinct {
+    int64_t count = 0;
+    Buffer text;
+  };
 
   [[gnu::flatten]] void Add(std::string_view key, std::string_view value) {
     if (value.empty()) {
@@ -98,20 +134,14 @@ class GroupWriter {
     totals_.Add(0, value);
   }
 
-  // With no `by`, the first reducer writes a row even if there were none.
-  void Finish() {
-    if (is_open_ || (grouping_.keys.empty() && out_.task().index() == 0)) Write();
-  }
-
- private:
-  struct Distinct {
-    int64_t count = 0;
-    Buffer text;
-  };
-
   [[gnu::noinline]] void Write() {
     const std::span<mr::Cell> cells = cells_, keys = cells.first(grouping_.keys.size());
-    ReadKey(key_.view(), keys, unescaped_);
+    if constexpr (std::same_as<Out, mr::Output>) {
+      ReadKey(key_.view(), keys, unescaped_);
+    } else {
+      ReadKey(key_.view(), key_cells_, unescaped_);
+      std::copy_n(key_cells_.begin(), keys.size(), keys.begin());
+    }
     totals_.Finish(keys, cells.subspan(keys.size()));
     mr::Cell* cell = cells.last(distinct_.size()).data();
     for (Distinct& distinct : distinct_) {
@@ -119,18 +149,44 @@ class GroupWriter {
       distinct.text.AppendNumber(std::exchange(distinct.count, 0));
       *cell++ = {distinct.text.view(), mr::Cell::kJson};
     }
-    out_.Cells(cells);
+    PassOn(out_);
     totals_.Clear();
   }
 
+  void PassOn(mr::Output& out) { out.Cells(cells_); }
+
+  void PassOn(mr::Emitter<Ranked, std::vector<mr::Cell>>& out) {
+    order_.Clear();
+    grouping_.order->Append(order_, cells_, std::span(key_cells_).last(grouping_.hidden_cells()),
+                            totals_, scratch_);
+    order_.Append(key_.view());
+    out.Emit({true, order_.view()}, cells_);
+  }
+
   const Grouping& grouping_;
-  mr::Output& out_;
+  Out& out_;
   Totals totals_;
   std::vector<mr::Cell> cells_;
+  std::vector<mr::Cell> key_cells_;  // With the hidden ones.
   std::vector<Distinct> distinct_;
   bool is_open_ = false;
-  Buffer key_, last_value_, unescaped_;
+  Buffer key_, last_value_, unescaped_, order_, scratch_;
 };
+
+// Adds the round that writes the groups in order, and only the first `limit` unless that is 0.
+void OrderGroups(TableJob& job, const std::shared_ptr<const Grouping>& grouping, int64_t limit) {
+  job.Name("groups");
+  auto& ordered = job.ThenTask<Ranked, std::vector<mr::Cell>>(
+      "order", [grouping](mr::Task&, auto& groups, auto& out) {
+        GroupWriter(*grouping, out).WriteAll(groups);
+      });
+  ordered.Format([](const Ranked&, const auto& cells, mr::Output& out) { out.Cells(cells); });
+  ordered.Repeatable();
+  if (limit == 0) return ordered.PartitionByRange();
+  ordered.GroupBy<&Ranked::is_any>();
+  ordered.KeepFirst(limit);
+  ordered.Reducers(1);
+}
 
 void Group(TableJob& job) {
   job.Summary("Counts and adds up the rows of a table, for each group");
@@ -142,6 +198,12 @@ void Group(TableJob& job) {
   const auto max = ListParam(job, "max", "Columns to find the greatest number of");
   const auto mean = ListParam(job, "mean", "Columns to average");
   const auto distinct = ListParam(job, "distinct", "Columns whose different values to count");
+  const std::vector<std::string> order = ListParam(
+      job, "order", "The output's columns to order by, as in count:desc, with commas between");
+  const bool has_limit =
+      !job.Param("limit", "", "Write only this many groups, the first in order").empty();
+  const auto limit = has_limit ? job.Param<int64_t>("limit", 0, "") : 0;
+  if (has_limit && limit < 1) job.RefuseParam("limit", "1 or more");
   const std::vector<Condition> conditions = Condition::FromParams(job);
   if (distinct.size() > kMaxDistinctColumns) job.RefuseParam("distinct", "at most 256 columns");
 
@@ -149,11 +211,16 @@ void Group(TableJob& job) {
   const auto grouping = std::make_shared<Grouping>();
   Aggregates& aggregates = grouping->aggregates;
   grouping->keys = AskFor(rows, by);
-  std::vector<std::string> names = NamesOf(rows, grouping->keys);
-  if ((aggregates.count = count)) names.emplace_back("count");
+  std::vector<OutputColumn> output;
+  for (size_t i = 0; i < by.size(); ++i) {
+    output.push_back({by[i], rows.name(grouping->keys[i]), grouping->keys[i]});
+  }
+  if ((aggregates.count = count)) output.push_back({"count", "count"});
   const auto ask_for = [&](const std::string& prefix, const std::vector<std::string>& typed) {
     const std::vector<int> columns = AskFor(rows, typed);
-    for (const int column : columns) names.push_back(prefix + rows.name(column));
+    for (size_t i = 0; i < columns.size(); ++i) {
+      output.push_back({prefix + typed[i], prefix + rows.name(columns[i])});
+    }
     return columns;
   };
   const auto add_sum = [&](int column) {
@@ -163,9 +230,14 @@ void Group(TableJob& job) {
   aggregates.sums = sum.size();
   for (const int column : ask_for("min_", min)) aggregates.extremes.push_back({column, false});
   for (const int column : ask_for("max_", max)) aggregates.extremes.push_back({column, true});
+  for (size_t i = 0; i < aggregates.extremes.size(); ++i) {
+    output[output.size() - aggregates.extremes.size() + i].extreme = i;
+  }
   std::ranges::for_each(ask_for("mean_", mean), add_sum);
   grouping->distinct = ask_for("distinct_", distinct);
-  grouping->width = names.size();
+  grouping->width = output.size();
+  std::vector<std::string> names;
+  for (const OutputColumn& column : output) names.push_back(column.name);
   if (names.empty()) job.Refuse("say what to work out, as in --by store --count --sum amount");
 
   const mr::TableFormat format = job.FormatParam(rows.format());
@@ -175,11 +247,14 @@ void Group(TableJob& job) {
     MapRows(*grouping, rows, filter, task...);
   });
   job.CombineBuckets([grouping](auto&... task) { CombineBuckets(*grouping, task...); });
-  job.ReduceTask([grouping](mr::Task&, auto& groups, mr::Output& out) {
-    GroupWriter writer(*grouping, out);
-    for (const auto& [key, value] : groups.records()) writer.Add(key, value);
-    writer.Finish();
-  });
+  if (has_limit || !order.empty()) {
+    grouping->order.emplace(job, rows, order, output);
+    OrderGroups(job, grouping, limit);
+  } else {
+    job.ReduceTask([grouping](mr::Task&, auto& groups, mr::Output& out) {
+      GroupWriter(*grouping, out).WriteAll(groups);
+    });
+  }
   job.AnyValueOrder();
   job.Repeatable();  // Totals are exact, so it does not matter when a mapper's table was emptied.
   if (by.empty()) {

@@ -53,6 +53,9 @@ class Totals {
   // are the totals of group 0, or of no rows if there is none, and last until the next call.
   void Finish(std::span<mr::Cell> keys, std::span<mr::Cell> cells);
 
+  // As AppendNumberOrder gives it, for a cell of those. `extreme` is its place in Aggregates.
+  std::string_view OrderOfExtreme(size_t extreme) const { return bests_[extreme].order; }
+
   size_t memory_bytes() const { return size_ * group_bytes_ + extreme_bytes_; }
 
  private:
