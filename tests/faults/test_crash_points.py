@@ -23,6 +23,7 @@ MASTER_POINTS = {
 }
 WORKER_POINTS = ["map-before-ended", "serve", "fetch", "reduce-before-ended"]
 TASK_POINTS = ["spill", "map-before-report", "output-before-sync"]
+ROUND_POINTS = ["save-midway"]  # In test_rounds.py.
 
 
 def crash_at(point, marker):
@@ -36,7 +37,7 @@ def test_every_point_in_the_source_is_listed_here():
     found = {
         name for path in sources for name in re.findall(r'CrashPoint\("(.+?)"', path.read_text())
     }
-    assert found == {*MASTER_POINTS, *WORKER_POINTS, *TASK_POINTS}
+    assert found == {*MASTER_POINTS, *WORKER_POINTS, *TASK_POINTS, *ROUND_POINTS}
 
 
 @pytest.mark.parametrize("point", MASTER_POINTS)

@@ -40,3 +40,12 @@ def words(seed: int, lines: int, vocabulary: int = 500) -> str:
         return "".join(word + rng.choice([" ", " ", "\t", "  "]) for word in chosen)
 
     return text_of(line() for _ in range(lines))
+
+
+def links(seed: int, nodes: int, count: int) -> str:
+    """Lines of FROM<TAB>TO, with repeats, loops, and a few nodes that draw most of them."""
+    rng = random.Random(seed)
+    names = rng.sample(range(-nodes, 10 * nodes), nodes)
+    return text_of(
+        f"{rng.choice(names)}\t{names[int(nodes * rng.random() ** 3)]}" for _ in range(count)
+    )

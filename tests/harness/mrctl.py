@@ -44,7 +44,7 @@ class Outcome:
 
     @property
     def counters(self) -> dict[str, int]:
-        """Those of the closing summary."""
+        """Those of the closing summary. The names of totals start with two spaces."""
         return {name: int(n) for name, n in re.findall(r"^(.+)=(-?\d+)$", self.stderr, re.M)}
 
     @property

@@ -1,4 +1,4 @@
-"""What the built-in jobs must write for clean input, worked out in the plainest way."""
+"""What built-in jobs and examples must write for clean input, worked out in the plainest way."""
 
 from collections import Counter, defaultdict
 
@@ -54,3 +54,34 @@ def wordcount(text: str) -> list[str]:
     """The lines, sorted."""
     counts = Counter(text.encode().split())  # Bytes split only at ASCII white space.
     return sorted(f"{word.decode()}\t{count}" for word, count in counts.items())
+
+
+def _links(text: str) -> list[tuple[int, int]]:
+    return [(int(a), int(b)) for a, b in map(str.split, _lines(text))]
+
+
+def pagerank(text: str, rounds: int = 10) -> dict[int, float]:
+    links = _links(text)
+    leaving = Counter(source for source, _ in links)
+    ranks = {node: 1.0 for link in links for node in link}
+    for _ in range(rounds):
+        sums = dict.fromkeys(ranks, 0.0)
+        for source, target in links:
+            sums[target] += ranks[source] / leaving[source]
+        ranks = {node: 0.15 + 0.85 * total for node, total in sums.items()}
+    return ranks
+
+
+def components(text: str) -> list[str]:
+    """The lines, sorted."""
+    parents: dict[int, int] = {}
+
+    def root(node: int) -> int:
+        while parents.setdefault(node, node) != node:
+            node = parents[node]
+        return node
+
+    for link in _links(text):
+        least, other = sorted(map(root, link))
+        parents[other] = least
+    return sorted(f"{node}\t{root(node)}" for node in parents)

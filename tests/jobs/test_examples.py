@@ -117,10 +117,11 @@ def test_the_table_examples(cluster):
     assert cluster("submit", program("yearly"), "sales").stdout == "2025\t4\n2026\t2.5\n"
 
 
-def test_the_guide_quotes_code_that_is_built():
+@pytest.mark.parametrize("page", ["writing-jobs.md", "rounds.md"])
+def test_the_guide_quotes_code_that_is_built(page):
     sources = [*PROJECT.glob("jobs/examples/*.cc"), *PROJECT.glob("client/template/*")]
     code = " ".join(word for path in sources for word in path.read_text().split())
-    guide = (PROJECT / "docs/writing-jobs.md").read_text()
+    guide = (PROJECT / "docs" / page).read_text()
     quotes = re.findall(r"```cpp\n(.*?)```", guide, re.S)
     assert quotes
     assert [quote for quote in quotes if " ".join(quote.split()) not in code] == []

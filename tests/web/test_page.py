@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-from harness import wait_until
+from harness import program, wait_until
 
 from web.site import FLAKY, MARKUP, Site, start_script, start_waiting_job
 
@@ -53,6 +53,22 @@ def contrast(browser):
         return sum(c * w for c, w in zip(channels, (0.2126, 0.7152, 0.0722), strict=True)) + 0.05
 
     return luminance("color") / luminance("backgroundColor")
+
+
+def test_a_job_of_rounds_shows_their_graph(browser, cluster, site):
+    job = cluster.submit(program("components"), cluster.write("in", "1\t2\n2\t3\n"))
+    open_job(browser, site, job.job_id)
+    browser.wait_for("#graph", "labels \u00d7 4")
+
+    def each(selector, field):
+        return browser.evaluate(f"[...document.querySelectorAll({selector!r})].map(e => e.{field})")
+
+    assert each("#graph .round title", "textContent") == ["links", "start", "labels", "output"]
+    lefts = each("#graph rect", "getBoundingClientRect().x")
+    assert lefts == sorted(set(lefts))
+    assert sorted(each("#graph .edge", "classList.length")) == [1, 1, 1, 1, 2]  # One is the loop.
+    assert each("#rounds td:nth-child(7)", "textContent") == ["4", "3", "7", "6", "4", "3", "3"]
+    assert "Total: changes" in browser.text("#counters")
 
 
 def test_signing_in_and_out(browser, cluster, site):
