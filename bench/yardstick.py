@@ -7,9 +7,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import CACHE, HERE, MRCTL, Command, generate, mrctl_run, parse_options, take_turns
+from measure import (
+    BUILD,
+    CACHE,
+    HERE,
+    MRCTL,
+    Command,
+    generate,
+    mrctl_run,
+    parse_options,
+    take_turns,
+)
 
-WORKLOADS = ["weather", "flowsort", "sort", "wordcount", "stream"]
+WORKLOADS = ["weather", "flowsort", "sort", "wordcount", "stream", "pagerank"]
 ORDERED = {"flowsort", "sort", "stream"}
 
 
@@ -34,12 +44,18 @@ def systems(workload: str, source: Path) -> dict[str, Command]:
         peer: [peer_python(), HERE / "peers.py", peer, workload, source, "output", "."]
         for peer in ("duckdb", "polars")
     }
-    return {"mrctl": mrctl_run(workload, source), **peers}
+    job = BUILD / "examples/pagerank" if workload == "pagerank" else workload
+    return {"mrctl": mrctl_run(job, source), **peers}
 
 
 def digest(workload: str, output: Path) -> str:
     parts = sorted(output.glob("part-*"))
     total = hashlib.sha1()
+    if workload == "pagerank":
+        # The last digits of a sum depend on its order.
+        rows = (line.split() for part in parts for line in part.read_bytes().splitlines())
+        ranks = sorted((int(node), float(rank)) for node, rank in rows)
+        return f"{len(ranks)} {sum(rank * (node % 1000) for node, rank in ranks):.9g}"
     if workload in ORDERED:
         for part in parts:
             with part.open("rb") as stream:
@@ -59,6 +75,7 @@ def compare(workload: str, megabytes: float, runs: int, folder: Path) -> str:
         if len(set(answers.values())) > 1:
             sys.exit(f"{workload}: the answers differ: {answers}")
 
+    megabytes /= 4 if workload == "pagerank" else 1  # The peers hold it all in memory, many times.
     source = generate("sort" if workload == "stream" else workload, megabytes, folder)
     costs = take_turns(systems(workload, source), folder, runs, check)
     ours = costs.pop("mrctl").seconds
