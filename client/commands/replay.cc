@@ -6,6 +6,7 @@
 #include "client/commands/commands.h"
 #include "client/process/interrupt.h"
 #include "client/report/console.h"
+#include "client/report/job_details.h"
 #include "client/report/job_report.h"
 #include "client/request/job_flags.h"
 #include "common/text/task_name.h"
@@ -52,9 +53,11 @@ absl::StatusOr<int> RunUpToTask(Replay replay) {
   RETURN_IF_ERROR(cluster->health());
   RETURN_IF_ERROR(ended.status());
   JobReporter(/*quiet=*/true, ReplayArguments(replay.request)).Finish(*ended);
-  PrintNote(
-      fmt::format("mrctl: the job ended without starting {}; its maps number {}, its reduces {}",
-                  replay.task, ended->maps().total(), ended->reduces().total()));
+  const std::string tasks = ended->rounds().empty()
+                                ? fmt::format("its maps number {}, its reduces {}",
+                                              ended->maps().total(), ended->reduces().total())
+                                : "its rounds had these tasks:\n" + RoundTable(*ended);
+  PrintNote(fmt::format("mrctl: the job ended without starting {}; {}", replay.task, tasks));
   return kExitFailed;
 }
 

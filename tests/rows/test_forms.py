@@ -287,3 +287,10 @@ def test_group_refuses_an_order_that_it_would_have_to_guess(cluster, flags, want
     cluster.write("in", "day,count\n3/1/2026,1\n12/1/2026,2\n")
     outcome = cluster("submit", "group", "in", *flags.split(), status=None)
     assert outcome.status != 0 and wanted in outcome.stderr and outcome.stdout == ""
+
+
+def test_a_group_is_not_split_by_an_order_on_which_its_files_differ(cluster):
+    files = {"in/a": "v;w\n1,234;a\n0,5;b\n", "in/b": "v\tw\n1,234\tc\n0.5\td\n"}
+    command = "group in --by v --count --format tsv --reducers 5 --order"
+    assert "the group 1,234 has no one place" in run(cluster, f"{command} v", files, 1).stderr
+    assert run(cluster, f"{command} v:text", files).stdout == "v\tcount\n0,5\t1\n0.5\t1\n1,234\t2\n"

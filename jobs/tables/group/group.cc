@@ -22,7 +22,7 @@ struct Grouping {
   size_t width = 0;  // Of a row of the output.
   std::optional<GroupOrder> order;
 
-  size_t hidden_cells() const { return order ? order->hidden_cells() : 0; }
+  bool has_hidden_cells() const { return order && order->hidden_cells() != 0; }
 };
 
 // A finished group, on its way to be ordered.
@@ -43,7 +43,7 @@ size_t MemoryOfACombiner(const Grouping& grouping, const mr::Task& task) {
   const size_t memory_bytes = MemoryOfACombiner(grouping, task);
   Combiner groups(&totals, memory_bytes, out), values(nullptr, memory_bytes, out);
   const std::span<const int> keys = grouping.keys, distinct = grouping.distinct;
-  const bool has_hidden_cells = grouping.hidden_cells() != 0;
+  const bool has_hidden_cells = grouping.has_hidden_cells();
   Buffer hidden, scratch;
   const auto write_key = [&](char* to) {
     to = WriteKey(to, row, keys);
@@ -106,7 +106,7 @@ class GroupWriter {
         out_(out),
         totals_(grouping.aggregates, out.task()),
         cells_(grouping.width),
-        key_cells_(grouping.keys.size() + grouping.hidden_cells()),
+        hidden_(grouping.order ? grouping.order->hidden_cells() : 0),
         distinct_(grouping.distinct.size()) {}
 
   void WriteAll(mr::Groups<std::string_view, std::string_view>& groups) {
@@ -136,12 +136,7 @@ class GroupWriter {
 
   [[gnu::noinline]] void Write() {
     const std::span<mr::Cell> cells = cells_, keys = cells.first(grouping_.keys.size());
-    if constexpr (std::same_as<Out, mr::Output>) {
-      ReadKey(key_.view(), keys, unescaped_);
-    } else {
-      ReadKey(key_.view(), key_cells_, unescaped_);
-      std::copy_n(key_cells_.begin(), keys.size(), keys.begin());
-    }
+    ReadKey(OwnKey(), keys, unescaped_);
     totals_.Finish(keys, cells.subspan(keys.size()));
     mr::Cell* cell = cells.last(distinct_.size()).data();
     for (Distinct& distinct : distinct_) {
@@ -153,24 +148,45 @@ class GroupWriter {
     totals_.Clear();
   }
 
+  // Without any hidden cells.
+  std::string_view OwnKey() const {
+    return hidden_.empty() ? key_.view() : key_.view().substr(0, SizeOfCells(key_.view()));
+  }
+
   void PassOn(mr::Output& out) { out.Cells(cells_); }
 
   void PassOn(mr::Emitter<Ranked, std::vector<mr::Cell>>& out) {
+    const std::string_view own = OwnKey();
+    if (!hidden_.empty()) {
+      if (last_own_key_ == own) FailTwoOrders();
+      last_own_key_ = own;
+      ReadCells(key_.view().substr(own.size() + 1), hidden_, unescaped_hidden_);
+    }
     order_.Clear();
-    grouping_.order->Append(order_, cells_, std::span(key_cells_).last(grouping_.hidden_cells()),
-                            totals_, scratch_);
-    order_.Append(key_.view());
+    grouping_.order->Append(order_, cells_, hidden_, totals_, scratch_);
+    order_.Append(own);
     out.Emit({true, order_.view()}, cells_);
+  }
+
+  void FailTwoOrders() {
+    std::string group;
+    for (size_t i = 0; i < grouping_.keys.size(); ++i) {
+      group.append(i == 0 ? "" : " / ").append(cells_[i].text);
+    }
+    out_.task().Fail("the group " + group +
+                     " has no one place in the order, since its files differ in their decimal "
+                     "marks; say which is meant with --decimal, or order by COLUMN:text");
   }
 
   const Grouping& grouping_;
   Out& out_;
   Totals totals_;
   std::vector<mr::Cell> cells_;
-  std::vector<mr::Cell> key_cells_;  // With the hidden ones.
+  std::vector<mr::Cell> hidden_;
   std::vector<Distinct> distinct_;
   bool is_open_ = false;
-  Buffer key_, last_value_, unescaped_, order_, scratch_;
+  std::optional<std::string> last_own_key_;
+  Buffer key_, last_value_, unescaped_, unescaped_hidden_, order_, scratch_;
 };
 
 // Adds the round that writes the groups in order, and only the first `limit` unless that is 0.
@@ -260,7 +276,7 @@ void Group(TableJob& job) {
   if (by.empty()) {
     job.Reducers(1);
     job.PartitionWith([](std::string_view, int) { return 0; });
-  } else if (!distinct.empty()) {
+  } else if (!distinct.empty() || grouping->has_hidden_cells()) {
     job.GroupByPrefix(SizeOfCells);
   }
 }

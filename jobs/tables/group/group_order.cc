@@ -48,7 +48,7 @@ void GroupOrder::AppendHiddenCells(Buffer& key, mr::RowCursor& row, Buffer& scra
   for (const RowOrder& order : key_orders_) {
     scratch.Clear();
     order.Append(scratch, row);
-    key.Append(kBetweenCells);
+    key.Append(&order == key_orders_.data() ? kEndOfCells : kBetweenCells);
     AppendCell(key, scratch.view());
   }
 }

@@ -26,7 +26,8 @@ class GroupOrder {
              const std::vector<OutputColumn>& columns);
 
   // Only a mapper knows how its file spells numbers and dates. So for each `by` column that is in
-  // the order, it adds a hidden cell to the group's key: the bytes by which that column sorts.
+  // the order, it adds a hidden cell after the end of the group's own: the bytes by which that
+  // column sorts.
   size_t hidden_cells() const { return key_orders_.size(); }
   void AppendHiddenCells(Buffer& key, mr::RowCursor& row, Buffer& scratch) const;
 

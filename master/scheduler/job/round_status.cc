@@ -49,6 +49,23 @@ proto::TaskCount CountTasks(const Stage& stage, uint32_t done) {
   return count;
 }
 
+proto::TaskCount CountMaps(const Graph& graph) {
+  const std::optional<StageId> current = graph.CurrentStage();
+  proto::TaskCount all;
+  uint32_t rounds = 0;
+  for (; rounds < graph.size() && graph.MainStage(rounds).kind == StageKind::kMap; ++rounds) {
+    const Stage& maps = graph[rounds].tasks;
+    // Runs that were lost, or dropped once read, count against a round only while it is made again.
+    const bool is_past = rounds < graph.frontier() && (!current || current->round != rounds);
+    const proto::TaskCount count = CountTasks(maps, is_past ? maps.size() : maps.finished());
+    all.set_done(all.done() + count.done());
+    all.set_total(all.total() + count.total());
+    all.set_fraction(all.fraction() + count.fraction());
+  }
+  if (rounds > 0) all.set_fraction(all.fraction() / rounds);
+  return all;
+}
+
 void ShowRounds(const Graph& graph, Time now, proto::JobStatus& status) {
   const uint32_t done = graph.frontier() + (graph.IsFrontierMade() ? 1 : 0);
   for (const proto::Total& total : graph.TotalsBefore(done)) {

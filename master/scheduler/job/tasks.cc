@@ -179,20 +179,14 @@ std::string JobTasks::Describe(TaskId id) const {
 
 proto::JobStatus JobTasks::MakeStatus(Time now) const {
   proto::JobStatus status = request_;
-  const std::optional<StageId> current = CurrentStage();
-  status.mutable_maps();
+  *status.mutable_maps() = CountMaps(graph_);
   status.mutable_reduces();
-  if (graph_.size() > 0) {
-    const Stage& maps = graph_[0].tasks;
-    *status.mutable_maps() =
-        CountTasks(maps, current && current->round == 0 ? maps.finished() : maps.size());
-  }
   if (const Round* output = graph_.output(); output != nullptr && !output->reads_input()) {
     *status.mutable_reduces() = CountTasks(output->tasks, output->tasks.finished());
   }
   ShowRounds(graph_, now, status);
   tally_.Report(status);
-  if (!current) *status.mutable_table() = table_;
+  if (!CurrentStage()) *status.mutable_table() = table_;
   return status;
 }
 
