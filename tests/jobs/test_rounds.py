@@ -97,7 +97,7 @@ def test_status_shows_each_round(cluster):
     assert all(r["state"] == "done" and r["seconds"] > 0 for r in status["rounds"])
     assert status["totals"] == {"changes": 6} and status["maps"] == {"done": 6, "total": 6}
     text = cluster("status", job.job_id).stdout
-    assert re.search(r"^4 +done +1/1 +[\d.]+ +6 +57 \S+ +3,1 +labels$", text, re.M)
+    assert re.search(r"^4 +done +1/1 +[\d.]+ +6 +57 +3,1 +labels$", text, re.M)
     assert "  changes=6\n" in text
 
 
