@@ -70,7 +70,9 @@ def death(cluster: Cluster, megabytes: float, _runs: int) -> str:
         scratch = bytes_under(*(worker.folder for worker in cluster.workers))
         saved = bytes_under(*cluster.mrctl.folder.glob(".out.millrace/*/saved-*"))
         now = [scratch, saved, 4096 * pages]
-        peaks[done // 20] = list(map(max, peaks.get(done // 20, now), now))
+        peaks[done // 20] = [
+            max(pair) for pair in zip(peaks.get(done // 20, now), now, strict=True)
+        ]
 
     calm = pagerank(cluster, source, ROUNDS, note_use)["seconds"]
     expected = shutil.move(cluster.mrctl.folder / "out", cluster.root / "expected")

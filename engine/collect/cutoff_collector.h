@@ -16,7 +16,7 @@ class CutoffCollector final : public WindowCollector {
   // Whether the job's groups can be told, and ordered within, by their keys' heads.
   static bool Suits(const Round& round);
 
-  // REQUIRES: Suits(job). Takes three times `window_bytes` of memory at most, and 768 KiB.
+  // REQUIRES: Suits(round). Takes three times `window_bytes` of memory at most, and 768 KiB.
   CutoffCollector(const Round& round, size_t window_bytes, size_t max_record_bytes,
                   Collector& next);
 

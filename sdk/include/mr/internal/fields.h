@@ -13,8 +13,11 @@ namespace mr::internal {
 inline constexpr size_t kMaxFields = 12;
 
 struct AnyField {
+  // It is never called, but std::optional's constructor names it, and Clang then wants a body.
   template <class T>
-  operator T() const;
+  operator T() const {
+    __builtin_unreachable();
+  }
 };
 
 template <class T>
