@@ -92,12 +92,13 @@ std::string RoundTable(const proto::JobStatus& job) {
       if (rows.back()[0] != "...") rows.push_back({"..."});
       continue;
     }
+    std::string reads = absl::StrJoin(round.sources(), ",");
+    if (reads.empty())
+      reads = round.inputs().empty() ? "input" : absl::StrJoin(round.inputs(), ",");
     rows.push_back({std::to_string(round.number()), round.state(),
                     fmt::format("{}/{}", round.tasks().done(), round.tasks().total()),
                     fmt::format("{:.2f}", round.seconds()), std::to_string(round.records()),
-                    FormatSize(round.size_bytes()),
-                    round.sources().empty() ? "input" : absl::StrJoin(round.sources(), ","),
-                    round.name()});
+                    FormatSize(round.size_bytes()), reads, round.name()});
   }
   return FormatTable(rows);
 }

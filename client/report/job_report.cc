@@ -23,14 +23,18 @@ std::string StageProgress(std::string_view stage, const proto::TaskCount& tasks)
 
 // The round that runs, or else the last. A loop may yet add more. REQUIRES: the job lists rounds.
 const proto::RoundStatus& CurrentRound(const proto::JobStatus& job) {
-  const auto running = std::ranges::find(job.rounds(), "running", &proto::RoundStatus::state);
+  const auto running = std::ranges::find_if(job.rounds(), [](const proto::RoundStatus& round) {
+    return round.state() == "running" || round.state() == "redoing";
+  });
   return running != job.rounds().end() ? *running : *job.rounds().rbegin();
 }
 
 std::string Progress(const proto::JobStatus& job) {
   if (!job.rounds().empty()) {
     const proto::RoundStatus& round = CurrentRound(job);
-    return fmt::format("round {} of {}: {}", round.number(), job.rounds().rbegin()->number(),
+    return fmt::format("{}round {} of {}{}: {}", round.state() == "redoing" ? "redoing " : "",
+                       round.number(), job.rounds().rbegin()->number(),
+                       job.more_rounds_follow() ? " or more" : "",
                        StageProgress(Printable(round.name()), round.tasks()));
   }
   if (job.maps().total() == 0 && job.reduces().total() == 0) return StateName(job.state());

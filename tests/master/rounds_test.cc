@@ -42,6 +42,7 @@ TEST_F(Rounds, OneIsSavedOnceItWouldTakeLongToMakeAgain) {
 
   Detach(1);
   EXPECT_THAT(Attach(2), ElementsAre("w2 start job/map8-0-1-1"));
+  EXPECT_EQ(Status().rounds(7).state(), "redoing");
   EXPECT_EQ(tasks_["job/map8-0-1-1"].map().restore_path(), "/saved-7/map8-0-1-0");
   EXPECT_THAT(Finish("job/map8-0-1-1"), ElementsAre("w2 start job/map9-0-1-1"));
 }

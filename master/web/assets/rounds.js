@@ -2,9 +2,10 @@
 import { clipped, count, counted, duration, row, show, size, stageMeter, table } from './dom.js';
 
 const BOX = { width: 168, height: 62 };
-const GAP = { across: 44, down: 22 };
-const MARGIN = 28; // Leaves room for the arcs above the boxes.
+const GAP = { across: 44, down: 30 };
+const MARGIN = 24; // Leaves room for the arrows above the boxes.
 const MOST_LETTERS = 20;
+const MOST_LISTED = 1000; // As in the master's round_status.cc.
 
 function svg(tag, attributes, ...children) {
   const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
@@ -43,33 +44,35 @@ function edge(from, to) {
     const middle = x + GAP.across / 2;
     d = `M${x} ${from.y + BOX.height / 2}C${middle} ${from.y + BOX.height / 2} ${middle} ${end} ${to.x} ${end}`;
   } else {
-    // An arc over whatever lies between. One that goes back is a loop.
-    const start = from.x + BOX.width * 0.75;
-    const end = to.x + BOX.width * (to.column > from.column ? 0.2 : 0.45);
-    const top = Math.min(from.y, to.y) - MARGIN;
-    d = `M${start} ${from.y}C${start} ${top} ${end} ${top} ${end} ${to.y}`;
+    // It keeps to the gaps between the boxes, and comes down on its target. One that goes back is
+    // a loop, and has a lane of its own.
+    const [lane, end] = to.column > from.column ? [GAP.down / 2, 0.2] : [GAP.down * 0.7, 0.6];
+    d = `M${from.x + BOX.width} ${from.y + BOX.height / 4}h${lane}V${to.y - lane}H${to.x + BOX.width * end}V${to.y}`;
   }
   const kind = to.column > from.column ? 'edge' : 'edge loop';
   return svg('path', { class: kind, d, 'marker-end': 'url(#arrow)' });
 }
 
-function box({ name, rounds, x, y }) {
+// A long job lists only some of its rounds, so that what a loop adds up to is then a lower bound.
+function box({ name, rounds, x, y }, isPartial) {
   const sum = (field) => rounds.reduce((total, round) => total + round[field], 0);
   const states = new Set(rounds.map((round) => round.state));
   const state = states.size === 1 || states.has('stopped') ? rounds.at(-1).state : 'running';
   const letters = [...name];
   const title = letters.length > MOST_LETTERS ? `${letters.slice(0, MOST_LETTERS - 1).join('')}…` : name;
+  const least = isPartial && rounds.length > 1 ? '≥ ' : '';
   const line = (kind, down, text) => svg('text', { class: kind, x: x + 10, y: y + down }, text);
   return svg('g', { class: `round ${state}` },
     svg('title', {}, name),
     svg('rect', { x, y, ...BOX, rx: 6 }),
-    line('name', 19, rounds.length > 1 ? `${title} × ${count(rounds.length)}` : title),
-    line('figures', 37, `${duration(sum('seconds'))}, ${size(sum('bytes'))}`),
-    line('figures', 53, counted(sum('records'), 'record')));
+    line('name', 19, rounds.length > 1 ? `${title} × ${least}${count(rounds.length)}` : title),
+    line('figures', 37, `${least}${duration(sum('seconds'))}, ${least}${size(sum('bytes'))}`),
+    line('figures', 53, least + counted(sum('records'), 'record')));
 }
 
 function drawing(rounds) {
   const nodes = nodesOf(rounds);
+  const isPartial = rounds.length >= MOST_LISTED;
   const arrow = svg('marker',
     { id: 'arrow', viewBox: '0 0 8 8', refX: 8, refY: 4, markerWidth: 6, markerHeight: 6, orient: 'auto' },
     svg('path', { d: 'M0 0L8 4L0 8z' }));
@@ -78,7 +81,8 @@ function drawing(rounds) {
     'aria-label': 'Which rounds read which',
     width: Math.max(...nodes.map((node) => node.x)) + BOX.width + 2,
     height: Math.max(...nodes.map((node) => node.y)) + BOX.height + 2,
-  }, arrow, ...nodes.flatMap((to) => [...to.sources].map((from) => edge(from, to))), ...nodes.map(box));
+  }, arrow, ...nodes.flatMap((to) => [...to.sources].map((from) => edge(from, to))),
+  ...nodes.map((node) => box(node, isPartial)));
 }
 
 export function showRounds(ui, rounds) {
