@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <set>
 
 #include "common/exact_sum.h"
 #include "common/limits.h"
@@ -59,6 +60,7 @@ class SequentialRun {
   }
 
   testing::Result RunAll() {
+    CheckInputNames();
     for (uint32_t number = 0; number == 0 || !rounds_[number - 1].spec.is_output(); ++number) {
       base_.set_round(number);
       if (number == rounds_.size()) Plan();
@@ -100,6 +102,26 @@ class SequentialRun {
     input_.set_input_bytes(input_.input_bytes() + text.size());
     input_.set_input_files(input_.input_files() + 1);
     return file;
+  }
+
+  // As mrctl does at submit.
+  void CheckInputNames() const {
+    proto::Task task = base_;
+    task.mutable_describe()->set_skip_checks(true);
+    const proto::Description description = Run(task).description();
+    std::set<std::string> wanted, given;
+    std::string names;
+    for (const auto& input : description.inputs()) {
+      wanted.insert(input.name());
+      names += (names.empty() ? "" : ", ") + input.name();
+    }
+    for (const proto::Piece& file : input_.files()) given.insert(file.input());
+    if (wanted.empty() && given != std::set<std::string>{""}) {
+      throw JobFailed{"the job has no named inputs; give it .input or .files"};
+    }
+    if (!wanted.empty() && given != wanted) {
+      throw JobFailed{"give .inputs just the job's named inputs: " + names};
+    }
   }
 
   void Plan() {

@@ -1,5 +1,6 @@
 // Refuses a job whose declarations, or whose settings, cannot be run.
 #include <algorithm>
+#include <set>
 
 #include "common/limits.h"
 #include "engine/failure.h"
@@ -103,11 +104,14 @@ void CheckAllIsRead(const Definition& job) {
   for (const Round& round : job.rounds) {
     for (const Round* source : round.sources.rounds) is_read[source->number] = true;
   }
-  // A round may be there only for what it adds to a total, or for a loop that had no turns.
-  const auto unread = std::ranges::find(is_read, false);
-  if (unread != is_read.end() && job.totals.empty() && !job.loops.has_empty_loop) {
-    FailJob("nothing reads " + Subject(job.rounds[static_cast<size_t>(unread - is_read.begin())]) +
-            "; read it with Then or With, or take it out");
+  // A round may be there only for what it adds to a total, or for a loop that had no turns. And a
+  // loop's last turn may make one that, like the earlier ones of its name, is for the next turn.
+  const bool may_be_unread = !job.totals.empty() || job.loops.has_empty_loop;
+  std::set<std::string_view> read_names;
+  for (const Round& round : job.rounds) {
+    if (is_read[round.number]) read_names.insert(round.name);
+    if (may_be_unread || read_names.contains(round.name)) continue;
+    FailJob("nothing reads " + Subject(round) + "; read it with Then or With, or take it out");
   }
   for (const mr::internal::NamedInput& input : job.inputs) {
     const auto reads_it = [&](const Round& round) {

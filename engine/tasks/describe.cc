@@ -1,11 +1,12 @@
+#include "engine/tasks/plan_graph.h"
 #include "engine/tasks/tasks.h"
 
 namespace millrace {
 
 void RunDescribe(TaskContext& context) {
   const mr::internal::Definition& job = context.job();
-  // A mistake in a loop may show only in its second turn.
-  if (!context.task().describe().skip_checks()) DeclareAndCheckNextTurn(context);
+  // Some mistakes show only in the whole graph, or in a loop's second turn.
+  if (!context.task().describe().skip_checks()) PlanGraph(context);
   proto::Description& description = *context.result().mutable_description();
   description.set_summary(job.summary);
   description.set_plan_reads_files(job.input.lines_per_split > 0 || job.surveys != 0);

@@ -242,6 +242,27 @@ TEST(Rounds, WhatALoopEndsWithCanBeJoinedWithAnEarlierRound) {
               testing::ElementsAre("1\t1\t1", "2\t1\t1"));
 }
 
+TEST(Rounds, TheLastTurnMayMakeOneThatIsForTheNext) {
+  const auto job = +[](Numbers& numbers) {
+    ReadNumbers(numbers);
+    Numbers* spare = &numbers;
+    mr::Repeat(numbers, 2, [&](Numbers& last) {
+      Numbers& read = *std::exchange(spare, &Copy(last, "spare"));
+      return last.With(read).Then<int64_t, int64_t>(
+          "sum",
+          [](int64_t key, auto& a, auto& b, auto& out) { out.Emit(key, *a.first() + *b.first()); });
+    });
+  };
+  EXPECT_EQ(mr::testing::Run(job, {.input = "7\n"}).text(), "7\t3\n");
+}
+
+TEST(Rounds, OneCannotHaveTwoMappersForAnInput) {
+  const auto job = +[](Numbers& numbers) {
+    for (int i = 0; i < 2; ++i) numbers.From("a").Map([](std::string_view, auto&) {});
+  };
+  EXPECT_THAT(mr::testing::Run(job, {.inputs = {{"a", ""}}}).error, HasSubstr("two mappers for a"));
+}
+
 void JoinWith(Numbers& job, auto& other) {
   job.With(other).Reduce([](const auto&, auto&, auto&, mr::Output&) {});
 }
@@ -250,6 +271,8 @@ TEST(Rounds, AMistakeIsNamed) {
   using Two = std::pair<int64_t, int64_t>;
   const std::pair<void (*)(Numbers&), const char*> mistakes[] = {
       {[](Numbers& job) { Copy(job, "idle"), Copy(job); }, "nothing reads the round idle"},
+      {[](Numbers& job) { mr::Repeat(job, 2, [&](Numbers&) { return Copy(job); }); },
+       "nothing reads the round copy"},
       {[](Numbers& job) { JoinWith(job, job.AddRound<int64_t>("bare")); }, "bare has no mapper"},
       {[](Numbers& job) { ReadNumbers(Copy(job)); }, "also has a mapper"},
       {[](Numbers& job) { Copy(job, ""); }, "must have 1 to 64 bytes"},

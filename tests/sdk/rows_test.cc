@@ -29,6 +29,7 @@ TEST(NamedInputs, ASurveyOfOneShapesTheJobOnTheOther) {
       mr::testing::Run(+define, {.inputs = {{"prefix", "p\n"}, {"words", "say \"x\"\n"}}});
   EXPECT_EQ(result.text(), "p,input\np,prefix\n\"say \"\"x\"\"\",words\n");
   EXPECT_THAT(mr::testing::Run(+define, {.input = "unnamed\n"}).error, HasSubstr("named inputs"));
+  EXPECT_THAT(mr::testing::Run(+define, {.inputs = {{"words", "a\n"}}}).error, HasSubstr("prefix"));
 }
 
 TEST(Rows, ARowOfTheWrongWidthFailsTheJob) {

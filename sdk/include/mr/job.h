@@ -149,7 +149,12 @@ class Job : public JobSettings, public Mappers<K, V> {
   // has only such mappers reads only their inputs.
   Mappers<K, V> From(std::string_view input, std::string_view help = "") {
     AddInput(input, help);
-    return Mappers<K, V>(RoundToChange().map_by_input[std::string(input)]);
+    internal::Round::Mapper& mapper = RoundToChange().map_by_input[std::string(input)];
+    if (mapper) {
+      Refuse("the round " + round_.name + " has two mappers for " + std::string(input) +
+             "; make them one, or give the second a round of its own with AddRound");
+    }
+    return Mappers<K, V>(mapper);
   }
 
   // The primitives. Each is called once for a whole task or run, so its locals are its state.
