@@ -15,9 +15,12 @@ using Labels = mr::Job<int64_t, Label>;
 void Components(mr::Job<int64_t, int64_t>& links) {
   links.Name("links");
   links.Map([](std::string_view line, auto& out) {
+    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    if (line.empty() || line.starts_with('#')) return;
     int64_t a = 0, b = 0;
-    if (line.find_first_not_of(" \t") == line.npos) return;
-    if (!mr::Scan(line, "{} {}", a, b)) return out.Reject("want NODE<TAB>NODE, as integers");
+    if (!mr::Scan(line, "{} {}", a, b) && !mr::Scan(line, "{},{}", a, b)) {
+      return out.Reject("want NODE<TAB>NODE, as integers");
+    }
     out.Emit(a, b);
     out.Emit(b, a);
   });

@@ -11,8 +11,11 @@ using Ranks = mr::Job<int64_t, Node>;
 
 void PageRank(mr::Job<int64_t, int64_t>& links) {
   links.Map([](std::string_view line, auto& out) {
-    if (int64_t from = 0, to = 0; mr::Scan(line, "{} {}", from, to)) return out.Emit(from, to);
-    if (line.find_first_not_of(" \t") != line.npos) out.Reject("want FROM<TAB>TO, as integers");
+    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    if (line.empty() || line.starts_with('#')) return;
+    int64_t from = 0, to = 0;
+    const bool is_link = mr::Scan(line, "{} {}", from, to) || mr::Scan(line, "{},{}", from, to);
+    is_link ? out.Emit(from, to) : out.Reject("want FROM<TAB>TO, as integers");
   });
   links.AnyValueOrder();
 

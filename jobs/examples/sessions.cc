@@ -1,5 +1,5 @@
 // Cuts each user's clicks into sessions, wherever they pause for longer than the gap. A user who is
-// not among the users has no country.
+// not among the users has no country, and a click with no user is only counted.
 //
 //   mrctl run build/examples/sessions samples/visits.jsonl samples/users.csv
 #include <mr/rows.h>
@@ -19,7 +19,9 @@ void Sessions(mr::Job<Click>& clicks) {
   clicks.Columns({"user", "country", "start", "seconds", "clicks"});
 
   clicks.Name("clicks");
+  const mr::Counter anonymous = clicks.AddCounter("anonymous_clicks");
   clicks.From("clicks").MapTask(log.ForEachRow([=](mr::RowCursor& row, auto& out) {
+    if (row[clicker].empty()) return anonymous.Add();
     const std::optional<double> seconds = row.Number(time);
     seconds ? out.Emit({row[clicker], *seconds}) : row.RejectNumber(time);
   }));
@@ -30,6 +32,7 @@ void Sessions(mr::Job<Click>& clicks) {
       list.ForEachRow([=](mr::RowCursor& row, auto& out) { out.Emit(row[user], row[country]); }));
 
   users.With(clicks).Reduce([gap](std::string_view id, auto& homes, auto& own, mr::Output& out) {
+    if (own.empty()) return;
     const std::optional<std::string> home(homes.first());  // A copy, since a view would not last.
     if (homes.first()) out.task().Fail("two users have the id " + std::string(id));
     double start = 0, last = 0;
@@ -41,7 +44,7 @@ void Sessions(mr::Job<Click>& clicks) {
       if (count++ == 0) start = click.time;
       last = click.time;
     }
-    if (count > 0) out.Row(id, home, start, last - start, count);
+    out.Row(id, home, start, last - start, count);
   });
 }
 

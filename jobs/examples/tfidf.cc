@@ -1,7 +1,7 @@
 // The five words that best mark each file out from the others: FILE<TAB>SCORE<TAB>WORD. The score
 // is the word's share of the file's words, times log(files with any word / files with this one).
 //
-//   mrctl run build/examples/tfidf --input docs
+//   mrctl run build/examples/tfidf docs/*.md
 #include <mr/job.h>
 
 #include <cmath>

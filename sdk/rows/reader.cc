@@ -251,9 +251,12 @@ void RowsReader::RejectNumber(int column, std::string_view name) {
                     std::string(name) + " is " + Quoted(cell) + ": want a number";
   if (other.valid() && other.rest().empty())
     why += " with the column's decimal mark (see --decimal)";
-  if (IsMissingWord(cell))
+  const auto job_takes = [&](std::string_view parameter) {
+    return std::ranges::count(*spec_.parameters, parameter, &Parameter::name) != 0;
+  };
+  if (job_takes("where") && IsMissingWord(cell))
     why += "; --where '" + std::string(name) + "!=" + std::string(cell) + "' drops such rows";
-  if (DateParts date; TakeDateApart({&cell, 1}, date))
+  if (DateParts date; job_takes("max") && TakeDateApart({&cell, 1}, date))
     why += "; mrctl run top finds the first or last date";
   Reject(why);
 }

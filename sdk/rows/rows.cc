@@ -40,6 +40,7 @@ Rows::Rows(JobSettings& job, std::string_view input, const RowOptions& options)
   static_cast<internal::Punctuation&>(*spec_) = internal::ParsePunctuation(job, options);
   spec_->input = input;
   spec_->header = options.header;
+  spec_->parameters = &internal::JobAccess::JobOf(job).parameters;
   job.KeepQuotedLines(input, [spec = spec_](const FileHead& head) -> std::optional<Quoting> {
     const internal::FileLayout& layout = spec->current = FindFileLayout(head, *spec);
     if (!layout.error.empty() || layout.is_json || !spec->quotes) return std::nullopt;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mr/checks.h"
+#include "mr/internal/definition.h"
 #include "sdk/rows/file_layout.h"
 #include "sdk/rows/first_file.h"
 #include "sdk/table/punctuation.h"
@@ -29,6 +30,7 @@ struct RowsSpec : Punctuation {
   std::string input;
   std::optional<bool> header;
   bool allows_unknown_header = false;
+  const std::vector<Parameter>* parameters = nullptr;  // The job's, for messages that name them.
 
   std::vector<AskedColumn> columns;
   bool wants_all = false;

@@ -28,6 +28,13 @@ def test_no_input_gives_no_output(cluster, name):
     assert cluster.submit(program(name), cluster.write("in", "")).text == ""
 
 
+@pytest.mark.parametrize("name", ["pagerank", "components"])
+def test_links_as_people_save_them(cluster, name):
+    clean = cluster.submit(program(name), cluster.write("clean", "1\t2\n2\t3\n1\t3\n")).text
+    saved = cluster.write("saved", "\ufeff# From\tTo\r\n  1  2\r\n\r\n2,3\r\n1\t3 ")
+    assert cluster.submit(program(name), saved, "--overwrite").text == clean != ""
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_components(cluster, layout):
     text = generate.links(seed=2, nodes=2000, count=1100)
@@ -76,6 +83,24 @@ def test_sessions(cluster, layout):
     printed = cluster("submit", program("sessions"), "clicks", "users", *layout).stdout
     header, *rows = printed.splitlines()
     assert header == "user,country,start,seconds,clicks" and sorted(rows) == sorted(expected)
+
+
+def test_clicks_with_no_user_are_no_ones_session(cluster):
+    cluster.write("clicks", "user,time\n,5\nu,6\n,7\n")
+    cluster.write("users", "user,country\n,XX\n,YY\nu,NO\n")
+    job = cluster("submit", program("sessions"), "clicks", "users")
+    assert job.stdout.splitlines()[1:] == ["u,NO,6,0,1"]
+
+
+def test_a_hint_names_only_options_that_the_job_has(cluster):
+    cluster.write("clicks", "user,time\nu,1\nu,NA\n")
+    cluster.write("users", "user,country\nu,NO\n")
+    own = cluster("submit", program("sessions"), "clicks", "users", status=1).stderr
+    assert "want a number" in own and "--where" not in own
+    assert (
+        "--where 'time!=NA'"
+        in cluster("submit", "group", "clicks", "--sum", "time", status=1).stderr
+    )
 
 
 @pytest.mark.parametrize(("name", "most"), [("pagerank", 50), ("tfidf", 40)])

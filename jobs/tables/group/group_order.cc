@@ -39,7 +39,8 @@ GroupOrder::GroupOrder(mr::JobSettings& job, const mr::Rows& rows,
     } else if (rows.is_surveyed()) {  // Until then, a column that was given by number has no name.
       std::string known;
       for (const OutputColumn& column : columns) known += (known.empty() ? "" : ", ") + column.name;
-      job.Refuse("--order " + item.column + ": the output has no such column; it has " + known);
+      job.Refuse("--order " + item.column + ": the output has no column of that name; it has " +
+                 known);
     }
   }
 }
