@@ -9,6 +9,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -61,43 +62,51 @@ def bytes_under(*folders: Path) -> int:
     return total
 
 
+def use_of(cluster: Cluster) -> list[int]:
+    """Bytes of the workers' scratch, of saved rounds, and of the master's memory."""
+    pages = int(Path(f"/proc/{cluster.master.pid}/statm").read_text().split()[1])
+    scratch = bytes_under(*(worker.folder for worker in cluster.workers))
+    saved = bytes_under(*cluster.mrctl.folder.glob(".out.millrace/*/saved-*"))
+    return [scratch, saved, 4096 * pages]
+
+
 def death(cluster: Cluster, megabytes: float, _runs: int) -> str:
     source = generate("pagerank", megabytes / 4, cluster.mrctl.folder)
-    peaks: dict[int, list[int]] = {}
+    uses: defaultdict[int, list[list[int]]] = defaultdict(list)
 
-    def note_use(done: int) -> None:
-        pages = int(Path(f"/proc/{cluster.master.pid}/statm").read_text().split()[1])
-        scratch = bytes_under(*(worker.folder for worker in cluster.workers))
-        saved = bytes_under(*cluster.mrctl.folder.glob(".out.millrace/*/saved-*"))
-        now = [scratch, saved, 4096 * pages]
-        peaks[done // 20] = [
-            max(pair) for pair in zip(peaks.get(done // 20, now), now, strict=True)
-        ]
+    def run(kills: bool) -> tuple[float, float]:
+        """The job's seconds, and those that came after the round of the kill."""
+        reached: list[float] = []
 
-    calm = pagerank(cluster, source, ROUNDS, note_use)["seconds"]
+        def watch(done: int) -> None:
+            if not kills:
+                uses[min(done, ROUNDS - 1) // 20].append(use_of(cluster))
+            if done >= KILL_AT_ROUND and not reached:
+                reached.append(time.monotonic())
+                if kills:
+                    cluster.workers[0].kill()
+
+        return pagerank(cluster, source, ROUNDS, watch)["seconds"], time.monotonic() - reached[0]
+
+    calm, calm_end = run(kills=False)
     expected = shutil.move(cluster.mrctl.folder / "out", cluster.root / "expected")
-    kills: list[float] = []
-
-    def kill_late(done: int) -> None:
-        if done >= KILL_AT_ROUND and not kills:
-            kills.append(time.monotonic())
-            cluster.workers[0].kill()
-
-    harmed = pagerank(cluster, source, ROUNDS, kill_late)
-    after_kill = time.monotonic() - kills[0]
+    harmed, harmed_end = run(kills=True)
     cluster.workers[0].start()
     for part in Path(expected).iterdir():
         if part.read_bytes() != (cluster.mrctl.folder / "out" / part.name).read_bytes():
             sys.exit(f"{part.name} differs after the kill")
-    lines = [
-        f"rounds {20 * step} on: at most {scratch >> 20} MiB of scratch, {saved >> 20} MiB saved, "
-        f"and a master of {master / 2**20:.1f} MiB"
-        for step, (scratch, saved, master) in sorted(peaks.items())
-    ]
+    lines = []
+    for step, samples in sorted(uses.items()):
+        scratch, saved, master = (max(column) / 2**20 for column in zip(*samples, strict=True))
+        lines.append(
+            f"rounds {20 * step} on: at most {scratch:.0f} MiB of scratch, {saved:.0f} MiB saved, "
+            f"and a master of {master:.1f} MiB"
+        )
+    # The runs are alike until the kill, so a difference before it is only the machine's noise.
     lines.append(
-        f"no fault: {calm:.1f} s; with a worker killed at round {KILL_AT_ROUND}, and not replaced: "
-        f"{harmed['seconds']:.1f} s ({harmed['seconds'] / calm - 1:+.0%}), "
-        f"of which {after_kill:.1f} s came after the kill"
+        f"no fault: {calm:.1f} s, {calm_end:.1f} s of them from round {KILL_AT_ROUND} on; with a "
+        f"worker killed there and not replaced: {harmed:.1f} s and {harmed_end:.1f} s, which adds "
+        f"{(harmed_end - calm_end) / calm:.0%}"
     )
     return "\n".join(lines)
 
