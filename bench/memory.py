@@ -10,9 +10,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from measure import Command, generate, mrctl_run, parse_options
+from measure import BUILD, Command, generate, mrctl_run, parse_options
 
-JOBS = ["flowsort", "wordcount", "group", "distinct", "hot-left", "hot-right"]
+JOBS = ["flowsort", "wordcount", "group", "distinct", "hot-left", "hot-right", "pagerank"]
 DISTINCT_WORDS_PER_MB = 50_000
 
 
@@ -35,6 +35,8 @@ def make_job(name: str, megabytes: float, folder: Path) -> Command:
     """Writes the input, and gives the command."""
     if name == "flowsort":
         return mrctl_run(name, generate(name, megabytes, folder))
+    if name == "pagerank":
+        return mrctl_run(BUILD / "examples/pagerank", generate(name, megabytes / 4, folder))
     if name == "wordcount":
         with (folder / "words.txt").open("wb") as out:
             count = int(megabytes * DISTINCT_WORDS_PER_MB)
