@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import tables
 from measure import (
     BUILD,
     CACHE,
@@ -40,8 +41,10 @@ def systems(workload: str, source: Path) -> dict[str, Command]:
             "mrctl": [*stream, "-mapper", "cat", "-reducer", "cat"],
             "GNU sort": ["sh", "-c", gnu, source],
         }
+    # The makers' own Polars is newer than conda-forge's, and over twice as fast at PageRank.
+    python = tables.peer_python() if workload == "pagerank" else peer_python()
     peers: dict[str, Command] = {
-        peer: [peer_python(), HERE / "peers.py", peer, workload, source, "output", "."]
+        peer: [python, HERE / "peers.py", peer, workload, source, "output", "."]
         for peer in ("duckdb", "polars")
     }
     job = BUILD / "examples/pagerank" if workload == "pagerank" else workload
