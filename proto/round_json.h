@@ -1,4 +1,4 @@
-// A round's status as JSON, which mrctl and the web page give alike.
+// A round's status and its count of tasks as JSON, which mrctl and the web page give alike.
 #pragma once
 
 #include <fmt/core.h>
@@ -7,6 +7,12 @@
 #include "proto/job.pb.h"
 
 namespace millrace {
+
+inline std::string CountJson(const proto::TaskCount& tasks) {
+  return JsonObject({{"done", std::to_string(tasks.done())},
+                     {"total", std::to_string(tasks.total())},
+                     {"fraction", fmt::format("{}", tasks.fraction())}});
+}
 
 // `quote` makes a JSON string of users' text.
 inline std::string RoundJson(const proto::RoundStatus& round,
@@ -17,9 +23,7 @@ inline std::string RoundJson(const proto::RoundStatus& round,
                      {"state", JsonString(round.state())},
                      {"sources", JsonArray(round.sources(), plain)},
                      {"inputs", JsonArray(round.inputs(), quote)},
-                     {"tasks", JsonObject({{"done", plain(round.tasks().done())},
-                                           {"total", plain(round.tasks().total())},
-                                           {"fraction", plain(round.tasks().fraction())}})},
+                     {"tasks", CountJson(round.tasks())},
                      {"seconds", fmt::format("{:.3f}", round.seconds())},
                      {"records", plain(round.records())},
                      {"bytes", plain(round.size_bytes())}});

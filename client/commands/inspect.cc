@@ -14,10 +14,6 @@
 namespace millrace {
 namespace {
 
-std::string DoneOfTotal(const proto::TaskCount& tasks) {
-  return fmt::format("{}/{}", tasks.done(), tasks.total());
-}
-
 TableRow ToRow(const proto::JobStatus& job) {
   return {job.id(),
           StateName(job.state()),

@@ -95,8 +95,7 @@ std::string RoundTable(const proto::JobStatus& job) {
     std::string reads = absl::StrJoin(round.sources(), ",");
     if (reads.empty())
       reads = round.inputs().empty() ? "input" : absl::StrJoin(round.inputs(), ",");
-    rows.push_back({std::to_string(round.number()), round.state(),
-                    fmt::format("{}/{}", round.tasks().done(), round.tasks().total()),
+    rows.push_back({std::to_string(round.number()), round.state(), DoneOfTotal(round.tasks()),
                     fmt::format("{:.2f}", round.seconds()), std::to_string(round.records()),
                     FormatSize(round.size_bytes()), reads, round.name()});
   }

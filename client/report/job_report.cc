@@ -93,6 +93,10 @@ std::string StateName(proto::JobState state) {
   }
 }
 
+std::string DoneOfTotal(const proto::TaskCount& tasks) {
+  return fmt::format("{}/{}", tasks.done(), tasks.total());
+}
+
 std::string FormatUnixMillis(int64_t time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixMillis(time), absl::UTCTimeZone());
 }

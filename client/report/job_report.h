@@ -10,6 +10,9 @@ namespace millrace {
 
 std::string StateName(proto::JobState state);
 
+// 3/8.
+std::string DoneOfTotal(const proto::TaskCount& tasks);
+
 // 2027-01-05T09:30:00Z.
 std::string FormatUnixMillis(int64_t time);
 

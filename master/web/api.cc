@@ -39,12 +39,6 @@ absl::StatusOr<int64_t> QueryCount(const HttpRequest& request, const std::string
   return absl::InvalidArgumentError(name + " must be a whole number");
 }
 
-std::string CountJson(const proto::TaskCount& tasks) {
-  return JsonObject({{"done", Plain(tasks.done())},
-                     {"total", Plain(tasks.total())},
-                     {"fraction", Plain(tasks.fraction())}});
-}
-
 // The value is a string, as JavaScript would round a large number.
 std::string CounterJson(const proto::Counter& counter) {
   return JsonObject(
