@@ -45,6 +45,12 @@ bool SplitLines::Refill() {
   return true;
 }
 
+Decoding SplitLines::PieceDecoding() const {
+  const auto own = reading_.input_options.find(piece().input());
+  if (own == reading_.input_options.end()) return reading_.decoding;
+  return {own->second.encoding, own->second.as_text, reading_.decoding.unpacker};
+}
+
 void SplitLines::StartPiece() {
   ++next_piece_;
   in_piece_ = true;
@@ -53,7 +59,7 @@ void SplitLines::StartPiece() {
     if (!input_->is_sequential()) StartChunks();
     return;
   }
-  input_.emplace(piece(), reading_.decoding);
+  input_.emplace(piece(), PieceDecoding());
   input_name_ = piece().input();
   stored_bytes_seen_ = 0;
   const bool is_owner = !input_->is_sequential() || piece().offset() == 0 || reading_.is_sample;
@@ -64,7 +70,7 @@ bool SplitLines::StartMember() {
   if (!input_->NextMember()) return false;
   file_ = input_->name();
   ++file_number_;
-  if (!reading_.decoding.as_text) {
+  if (!PieceDecoding().as_text) {
     CheckIsText(input_->name(), input_->head(), reading_.format.delimiter);
   }
   const auto rule = reading_.quoting.find(input_name_);
@@ -111,6 +117,7 @@ bool SplitLines::NextChunkOfMember() {
 
 uint64_t SplitLines::LineNumber() {
   if (!has_line_) return 0;
+  if (pointed_number_) return *pointed_number_;
   return NumberOfLine(static_cast<size_t>(next_end_ - chunks_.ends().data()) - 1);
 }
 
@@ -118,7 +125,7 @@ uint64_t SplitLines::NumberOfLine(size_t index_in_chunk) {
   if (!lines_before_chunks_) {
     lines_before_chunks_ = 0;
     if (chunks_begin_ != 0) {
-      InputFile file(piece(), reading_.decoding);
+      InputFile file(piece(), PieceDecoding());
       LineChunks earlier(reading_.format, reading_.max_line_bytes);
       earlier.Start(file, 0, chunks_begin_);
       while (earlier.Next()) *lines_before_chunks_ += earlier.ends().size();
@@ -133,6 +140,21 @@ void SplitLines::EndPiece() {
   input_->CheckUnchanged();
   bytes_before_piece_ += piece().length();
   if (listener_.on_piece_end) listener_.on_piece_end(piece(), *input_);
+}
+
+void SplitLines::NoteRead(int64_t records, double fraction) {
+  lines_in_chunks_ += records;
+  if (listener_.on_lines_read) listener_.on_lines_read(lines_read());
+  progress_.set_fraction(fraction);
+  mr::internal::Pulse();
+}
+
+void SplitLines::PointAt(const proto::Piece& piece, uint64_t number, std::string_view text) {
+  has_line_ = true;
+  file_ = piece.path();
+  input_name_ = piece.input();
+  pointed_number_ = number;
+  line_ = text;
 }
 
 std::string ShowRecord(std::string_view record) {

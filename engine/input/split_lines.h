@@ -19,6 +19,7 @@ struct Reading {
   mr::InputFormat format = {};
   size_t max_line_bytes = 0;
   Decoding decoding = {};
+  mr::internal::OptionsByInput input_options = {};
   mr::internal::QuotingRules quoting = {};
   // A sample need not be exact: it takes each piece to start outside quotes, and ends it at a
   // fault.
@@ -54,10 +55,18 @@ class SplitLines final : public mr::internal::LinePort {
   // For when job code is done, even if it stopped early: what it read must still be as pinned.
   void EndPiece();
 
+  // These are for a mapper that reads its pieces itself, because they are not made of lines.
+  const std::vector<proto::Piece>& pieces() const { return pieces_; }
+  void NoteRead(int64_t records, double fraction);
+  // Makes one of its records the current line, so that it can be rejected or blamed. `piece` and
+  // `text` must last while it is.
+  void PointAt(const proto::Piece& piece, uint64_t number, std::string_view text);
+
  private:
   const proto::Piece& piece() const { return pieces_[next_piece_ - 1]; }
 
   bool Refill() override;
+  Decoding PieceDecoding() const;
   void StartPiece();
   bool StartMember();
   void StartChunks();
@@ -84,6 +93,7 @@ class SplitLines final : public mr::internal::LinePort {
   int64_t lines_in_chunks_ = 0;
   uint64_t chunks_begin_ = 0;
   std::optional<uint64_t> lines_before_chunks_;
+  std::optional<uint64_t> pointed_number_;
 };
 
 // The start of a record, for a message.

@@ -179,7 +179,8 @@ mr::internal::BytePort& PartFiles::NamedPart(std::string_view name) {
 }
 
 PartFiles::Part& PartFiles::PartCalled(const std::string& file_name) {
-  const std::string name = EscapeFileName(file_name).append(SuffixOf(format_.compression));
+  const std::string name =
+      EscapeFileName(file_name + format_.suffix).append(SuffixOf(format_.compression));
   if (name.size() > NAME_MAX) {
     FailJob("the output file name " + name.substr(0, 60) + "... has " +
             std::to_string(name.size()) + " bytes: want at most " + std::to_string(NAME_MAX));

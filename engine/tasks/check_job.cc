@@ -74,7 +74,8 @@ void CheckJoin(const Sources& sources) {
     return round.partition_by ? round.partition_by->leaves : round.group_leaves();
   };
   for (const Round* round : sources.rounds) {
-    if (round->compare || round->same_group || round->partition || round->partition_by_range) {
+    if (round->compare || round->same_group || round->partition_by_range ||
+        (round->partition && !sources.share_partitioner)) {
       FailJob(Subject(*round) +
               " is joined, and so cannot call SortWith, GroupWith, PartitionWith "
               "or PartitionByRange; do that in a later round");

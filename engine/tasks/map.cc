@@ -55,8 +55,12 @@ class FormattingCollector final : public WindowCollector, private RecordStream {
   std::array<const char*, kBatchRecords> batch_;
 };
 
+// `count` is of the bad records that the map has met under this one's limit.
 void NoteBadRecord(TaskContext& context, SplitLines& lines, std::string_view why, uint64_t count) {
-  const uint64_t allowed = context.task().settings().max_bad_records();
+  const auto own = context.job().input_options.find(lines.input());
+  const uint64_t allowed = own != context.job().input_options.end()
+                               ? own->second.max_bad_records
+                               : context.task().settings().max_bad_records();
   const bool describe = context.task().map().describe_bad_records() && count <= kMaxBadRecordsShown;
   if (count <= allowed && !describe) return;
 
@@ -75,8 +79,12 @@ void NoteBadRecord(TaskContext& context, SplitLines& lines, std::string_view why
 
 void MapInto(TaskContext& context, Collector& collector) {
   uint64_t bad_records = 0;
+  std::map<std::string, uint64_t> bad_by_input;
   const auto on_reject = [&](SplitLines& from, std::string_view why) {
-    NoteBadRecord(context, from, why, ++bad_records);
+    ++bad_records;
+    const bool has_own_limit = context.job().input_options.contains(from.input());
+    NoteBadRecord(context, from, why,
+                  ++bad_by_input[std::string(has_own_limit ? from.input() : "")]);
   };
   const auto on_piece_end = [&](const proto::Piece& piece, const InputFile& file) {
     for (const std::string& warning : file.Warnings()) context.Warn(warning);

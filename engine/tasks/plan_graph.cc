@@ -18,6 +18,7 @@ using mr::internal::Sources;
 
 // Maps that fold or drop records write little, and the less for each byte the more they read.
 uint64_t BytesPerReducer(const Round& round) {
+  if (round.bytes_per_reducer != 0) return round.bytes_per_reducer;
   return round.fold || round.keep_first != 0 ? kGiB : 128 * kMiB;
 }
 

@@ -132,6 +132,7 @@ Reading TaskContext::MakeReading() const {
       .format = job_.input,
       .max_line_bytes = max_line_bytes(),
       .decoding = {settings.encoding(), job_.input.as_text || settings.as_text(), task_.unpacker()},
+      .input_options = job_.input_options,
       .quoting = job_.quoting,
       .is_sample = task_.has_sample()};
 }

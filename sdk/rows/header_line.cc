@@ -167,6 +167,7 @@ HeaderLine FindUnnamedHeader(const Grid& grid, const RowsSpec& spec) {
   if (above.is_header()) return {first};
   if (above.is_row()) return {};
   if (may_be_unknown) return {.is_unknown = true};
+  if (spec.presumes_header && !spec.first) return {first};
   throw Unreadable{"nothing shows whether line " + NumberOf(grid, first) + " (" + ListNames(row) +
                    ") is a header or a row: give --header true or --header false"};
 }

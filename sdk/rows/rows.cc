@@ -106,6 +106,8 @@ std::vector<int> Rows::AllColumns() {
 
 void Rows::AllowUnknownHeader() { spec_->allows_unknown_header = true; }
 
+void Rows::PresumeHeader() { spec_->presumes_header = true; }
+
 bool Rows::is_surveyed() const { return spec_->first.has_value(); }
 
 bool Rows::is_json() const { return format() == TableFormat::kJsonLines; }

@@ -30,6 +30,7 @@ struct RowsSpec : Punctuation {
   std::string input;
   std::optional<bool> header;
   bool allows_unknown_header = false;
+  bool presumes_header = false;
   const std::vector<Parameter>* parameters = nullptr;  // The job's, for messages that name them.
 
   std::vector<AskedColumn> columns;

@@ -40,6 +40,7 @@ struct PartFormat {
   std::string prefix = {};  // Before the task's five digits; by default part-r- or part-m-.
   bool skip_empty = false;  // A task that writes nothing leaves no part.
   Compression compression = Compression::kNone;  // The default for --compress.
+  std::string suffix = {};                       // Ends each name, before that of a compression.
 };
 
 // What an mr::Check demands. Each holds where no record failed.

@@ -17,7 +17,7 @@ class SpooledRows {
  public:
   explicit SpooledRows(const mr::Task& task);
 
-  // REQUIRES: `row` is padded, as it is given back, and ForEach has not been called since Clear.
+  // REQUIRES: `row` is padded, as it is given back, and none has been read since Clear.
   void Add(std::string_view row) {
     if (held_.size() >= memory_bytes_) Spill();
     held_.Commit(WritePadded(WriteVarint(held_.Reserve(row.size() + 16), row.size()), row));
@@ -27,11 +27,17 @@ class SpooledRows {
     spilled_blocks_ = 0;
   }
 
+  // The rows lie in blocks, from which TakeSized takes them. A block lasts until the next call.
+  // REQUIRES: the blocks are asked for in order, from 0.
+  size_t blocks() const { return spilled_blocks_ + 1; }
+  std::string_view Block(size_t block) {
+    return block == spilled_blocks_ ? held_.view() : ReadBlock(block == 0);
+  }
+
   template <class Visit>
   void ForEach(Visit visit) {
-    for (size_t block = 0; block <= spilled_blocks_; ++block) {
-      std::string_view rows = block == spilled_blocks_ ? held_.view() : ReadBlock(block == 0);
-      while (!rows.empty()) visit(TakeSized(rows));
+    for (size_t block = 0; block < blocks(); ++block) {
+      for (std::string_view rows = Block(block); !rows.empty();) visit(TakeSized(rows));
     }
   }
 

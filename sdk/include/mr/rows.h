@@ -84,6 +84,9 @@ class Rows {
   // For a job that copies every row in order, and so writes the same whether the first is a header
   // or not: where a lone file does not show which, it is a row.
   void AllowUnknownHeader();
+  // For a job that will use the columns' names, but cannot say which: where the first file does not
+  // show whether it has a header, it has one.
+  void PresumeHeader();
 
   // These tell of the first file, which a survey has looked at by the time any task runs.
   bool is_surveyed() const;

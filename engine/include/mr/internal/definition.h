@@ -85,6 +85,14 @@ class InputsPort {
 using QuotingRules =
     std::map<std::string, std::function<std::optional<Quoting>(const FileHead&)>, std::less<>>;
 
+// For one named input, in place of the job's settings.
+struct InputOptions {
+  std::string encoding = {};
+  bool as_text = false;
+  uint64_t max_bad_records = 0;  // In one map. The master holds the whole job to its own limit.
+};
+using OptionsByInput = std::map<std::string, InputOptions, std::less<>>;
+
 struct Parameter {
   std::string name;
   std::string fallback;
@@ -168,6 +176,7 @@ struct Definition {
   std::function<std::string(TaskPort&, InputsPort&)> next_survey;  // The first that has not run.
 
   std::vector<NamedInput> inputs;
+  OptionsByInput input_options;
   InputFormat input;
   QuotingRules quoting;
   PartFormat parts;

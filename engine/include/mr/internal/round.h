@@ -48,7 +48,8 @@ struct Round;
 // The rounds that a later one reads, or that the output is written from. Several are a join.
 struct Sources {
   std::vector<const Round*> rounds;
-  size_t shared_leaves = 0;  // How many of their keys' leading fields have the same types.
+  size_t shared_leaves = 0;        // How many of their keys' leading fields have the same types.
+  bool share_partitioner = false;  // A promise that any `partition` they have is one function.
 };
 
 using RecordPorts = std::span<RecordPort* const>;  // One for each source.
@@ -89,6 +90,7 @@ struct Round {
   bool is_repeatable = false;
 
   std::optional<int> reducers;
+  uint64_t bytes_per_reducer = 0;  // If set, in place of the plan's own rule.
   std::function<int64_t(std::string_view, int)> partition;
   std::optional<KeyPrefix> partition_by;
   bool partition_by_range = false;
