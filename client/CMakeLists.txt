@@ -4,7 +4,8 @@ add_library(client STATIC
   cluster/master_client.cc cluster/private_cluster.cc cluster/run_job.cc cluster/shared_folder.cc
   pipes/aligned_table.cc pipes/piped_job.cc pipes/standard_output.cc
   process/child.cc process/interrupt.cc
-  report/console.cc report/job_details.cc report/job_report.cc report/json.cc report/table.cc
+  report/console.cc report/job_details.cc report/job_report.cc report/json.cc
+  report/status_feed.cc report/table.cc
   request/describe.cc request/job_flags.cc request/job_package.cc request/parameter_flags.cc
   request/places.cc)
 target_link_libraries(client PUBLIC common_rpc proto_control)
@@ -12,8 +13,8 @@ target_link_libraries(client PUBLIC common_rpc proto_control)
 add_subdirectory(hadoop)
 
 add_executable(mrctl
-  main.cc commands/follow.cc commands/inspect.cc commands/new.cc commands/replay.cc
-  commands/start.cc commands/stream.cc commands/ui.cc)
+  main.cc commands/follow.cc commands/hadoop.cc commands/inspect.cc commands/new.cc
+  commands/python.cc commands/replay.cc commands/start.cc commands/stream.cc commands/ui.cc)
 target_link_libraries(mrctl PRIVATE client client_hadoop)
 
 # Nothing here touches a record, so a quick build matters more than the last of the speed.

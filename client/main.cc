@@ -15,13 +15,14 @@ namespace {
 struct Command {
   const char* name;
   int (*run)(const Arguments&);
-  const char* summary;
+  const char* summary;  // Null if it is not for users.
 };
 
 constexpr Command kCommands[] = {
     {"run", RunCommand, "Run a job on a private cluster on this machine"},
     {"submit", SubmitCommand, "Run a job on a standing cluster"},
     {"stream", StreamCommand, "Run a Hadoop Streaming job, from Hadoop's own arguments"},
+    {"hadoop", HadoopCommand, "Find the `hadoop` command for mrjob and Luigi"},
     {"jobs", JobsCommand, "List a cluster's jobs"},
     {"workers", WorkersCommand, "List a cluster's workers, and what has gone wrong with them"},
     {"status", StatusCommand, "Show a job's request, progress, counters and attempts"},
@@ -31,11 +32,15 @@ constexpr Command kCommands[] = {
     {"ui", UiCommand, "Print an address that opens a cluster's web page"},
     {"new", NewCommand, "Write a project for a job of your own"},
     {"replay", ReplayCommand, "Run one task of a job under a debugger"},
+    {"python-cluster", PythonClusterCommand, nullptr},
+    {"python-job", PythonJobCommand, nullptr},
 };
 
 std::string Usage() {
   std::vector<TableRow> rows;
-  for (const Command& command : kCommands) rows.push_back({command.name, command.summary});
+  for (const Command& command : kCommands) {
+    if (command.summary != nullptr) rows.push_back({command.name, command.summary});
+  }
   return fmt::format(
       "Runs MapReduce jobs.\nUsage: mrctl COMMAND [OPTIONS]\n\nCommands:\n{}\n"
       "For example: mrctl run group sales.csv --by store --count --sum amount\n"

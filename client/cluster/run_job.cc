@@ -10,7 +10,9 @@
 #include "client/report/console.h"
 #include "client/report/job_report.h"
 #include "client/report/json.h"
+#include "client/report/status_feed.h"
 #include "client/request/job_flags.h"
+#include "proto/job_state.h"
 
 namespace millrace {
 namespace {
@@ -25,7 +27,12 @@ class JobRun {
         prints_output_(request.prints_output()),
         stop_(CatchInterrupts()),
         reporter_(options.quiet, ReplayArguments(request)),
-        packaging_(std::async(std::launch::async, PackageJob, request, stop_.get_token())) {}
+        packaging_(std::async(std::launch::async, PackageJob, request, stop_.get_token())) {
+    if (const auto fd = static_cast<int>(options.status_fd)) {
+      feed_.emplace(fd);
+      StopWhenUnread(fd, stop_);
+    }
+  }
 
   JobOutcome Run() {
     absl::StatusOr<MasterClient> master = Connect();
@@ -64,7 +71,8 @@ class JobRun {
     const auto show = [&](proto::JobStatus job) {
       if (cluster_) job.clear_waiting_for();  // Its workers are on their way.
       pipes.RenamePipes(job);
-      reporter_.Update(job);
+      if (!feed_) return reporter_.Update(job);
+      if (!HasEnded(job)) feed_->Send(job);
     };
     absl::StatusOr<proto::JobStatus> job = master.Watch(id, show, stop_.get_token());
     if (!job.ok() && stop_.stop_requested() && ClusterHealth().ok()) job = master.Cancel(id);
@@ -80,9 +88,13 @@ class JobRun {
           master.ReadLogs(id, [&](const auto& log) { print(FormatAttemptLog(log)); });
       if (!read.ok()) PrintError(read);
     }
-    reporter_.Finish(*job, prints_output_);
+    feed_ ? feed_->Send(*job) : reporter_.Finish(*job, prints_output_);
     if (options_.json) PrintResult(ToJson(*job));
     if (!prints_output_ || job->state() != proto::JOB_STATE_SUCCEEDED) return OutcomeOf(*job);
+    if (options_.keeps_output) {
+      pipes.KeepOutput(stop_.get_token());
+      return {JobOutcome::kSucceeded};
+    }
     const absl::Status printed = pipes.PrintOutput(job->table(), stop_.get_token());
     if (printed.ok()) return {JobOutcome::kSucceeded};
     PrintError(Cause(printed));
@@ -113,6 +125,7 @@ class JobRun {
   const bool prints_output_;
   std::stop_source stop_;
   JobReporter reporter_;
+  std::optional<StatusFeed> feed_;
   std::future<absl::StatusOr<JobPackage>> packaging_;  // Runs while the cluster starts.
   std::unique_ptr<PrivateCluster> cluster_;
 };
@@ -158,6 +171,10 @@ void RunOptions::AddPrivateFlags(Flags& flags) {
 Flag RunOptions::AddStandingFlags(Flags& flags) {
   flags.AddSwitch("--detach", detach, "Print the job's id and return, without waiting");
   return master.AddFlags(flags);
+}
+
+void RunOptions::AddStatusFlag(Flags& flags) {
+  flags.AddNumber("--status-fd", status_fd, 3, INT32_MAX, "Report as JSON to this pipe").Hidden();
 }
 
 int JobOutcome::ExitStatus() const {

@@ -23,10 +23,16 @@ struct RunOptions {
   void AddReportFlags(Flags& flags);    // --quiet and --logs.
   void AddPrivateFlags(Flags& flags);   // --workers and --memory.
   Flag AddStandingFlags(Flags& flags);  // --detach and the master's. Returns --master.
+  void AddStatusFlag(Flags& flags);     // --status-fd, which is hidden.
 
   bool quiet = false;
   bool logs = false;
   bool json = false;  // Prints the final status.
+  // If set, a pipe that takes a StatusFeed in place of the usual report. The job is cancelled if
+  // its reader goes away.
+  uint32_t status_fd = 0;
+  // Leaves what would be printed in its scratch folder, and returns only once interrupted.
+  bool keeps_output = false;
 
   bool on_private_cluster = false;
   uint32_t workers = 1;

@@ -74,7 +74,9 @@ absl::Status Relocate(const SharedFolder& folder, JobPackage& package) {
   const Path working_dir = submission.working_dir();
   const Path base = Holds(folder, working_dir) ? working_dir : folder.here;
   for (int i = 0; i < submission.inputs_size(); ++i) {
-    if (std::ranges::count(package.pipes, i) != 0) continue;
+    if (std::ranges::count(package.pipes, i) + std::ranges::count(package.kept_inputs, i) != 0) {
+      continue;
+    }
     std::string& input = *submission.mutable_inputs(i);
     if (input.empty() || input.find("://") != std::string::npos) continue;  // The master refuses.
     ASSIGN_OR_RETURN(const Path resolved, ResolveInput(folder, working_dir / input));

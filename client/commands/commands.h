@@ -16,6 +16,13 @@ int SubmitCommand(const Arguments& arguments);
 // stream.cc
 int StreamCommand(const Arguments& arguments);
 
+// hadoop.cc
+int HadoopCommand(const Arguments& arguments);
+
+// python.cc
+int PythonClusterCommand(const Arguments& arguments);
+int PythonJobCommand(const Arguments& arguments);
+
 // follow.cc
 int WaitCommand(const Arguments& arguments);
 int CancelCommand(const Arguments& arguments);

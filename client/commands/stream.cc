@@ -31,6 +31,7 @@ struct OwnOptions {
     const Flag master = run.AddStandingFlags(flags).Default("");
     run.AddPrivateFlags(flags);
     run.AddReportFlags(flags);
+    run.AddStatusFlag(flags);
     flags.AddSwitch("--overwrite", overwrite,
                     "Replace an earlier job's output, once this one has succeeded");
     flags.AddSize("--split-size", split_bytes, "Input for each map task");

@@ -92,6 +92,14 @@ void PipedJob::RenamePipes(proto::JobStatus& job) const {
   }
 }
 
+// Any use of a folder counts, even a reading that ends at once.
+void PipedJob::KeepOutput(const std::stop_token& stop) {
+  while (!AwaitStop(stop, After(std::chrono::minutes(1)))) {
+    const auto end = [](const proto::ScratchChunk&) { return absl::CancelledError(); };
+    master_.ReadScratchOutput(folder_, end, stop).IgnoreError();
+  }
+}
+
 absl::Status PipedJob::PrintOutput(const proto::TableOutput& table, const std::stop_token& stop) {
   StandardOutput out(stop);
   AlignedTable aligned(!table.header().empty());

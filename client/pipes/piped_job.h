@@ -29,6 +29,9 @@ class PipedJob {
   // REQUIRES: the job has succeeded, and had no output of its own.
   absl::Status PrintOutput(const proto::TableOutput& table, const std::stop_token& stop);
 
+  // Keeps the master from taking the folder for abandoned, until `stop`. REQUIRES: as above.
+  void KeepOutput(const std::stop_token& stop);
+
   // For a job that may still run.
   void LeaveToMaster() { folder_.clear(); }
 

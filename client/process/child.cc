@@ -53,6 +53,12 @@ std::optional<size_t> AwaitReadable(const std::vector<int>& fds, Deadline deadli
   }
 }
 
+bool AwaitStop(const std::stop_token& stop, Deadline deadline) {
+  Pipe stopped;
+  const std::stop_callback on_stop(stop, [&] { stopped.write_end.Reset(); });
+  return AwaitReadable({stopped.read_end.get()}, deadline).has_value();
+}
+
 bool ReadSome(int fd, std::string& into) {
   std::array<char, 16384> block;
   const ssize_t size = TEMP_FAILURE_RETRY(read(fd, block.data(), block.size()));

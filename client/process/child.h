@@ -6,6 +6,7 @@
 #include <chrono>
 #include <map>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,9 @@ struct Pipe {
 // The index of the first of `fds` that has bytes or has ended, or nothing at the deadline.
 // Negative ones are passed over.
 std::optional<size_t> AwaitReadable(const std::vector<int>& fds, Deadline deadline);
+
+// False if the deadline comes first.
+bool AwaitStop(const std::stop_token& stop, Deadline deadline);
 
 // Appends what one read gives. False at the end.
 bool ReadSome(int fd, std::string& into);

@@ -17,8 +17,7 @@ double Fraction(const proto::TaskCount& tasks) {
 }
 
 std::string StageProgress(std::string_view stage, const proto::TaskCount& tasks) {
-  return fmt::format("{} {}% ({}/{})", stage, static_cast<int>(100 * Fraction(tasks)), tasks.done(),
-                     tasks.total());
+  return fmt::format("{} {}% ({}/{})", stage, PercentDone(tasks), tasks.done(), tasks.total());
 }
 
 // The round that runs, or else the last. A loop may yet add more. REQUIRES: the job lists rounds.
@@ -97,6 +96,12 @@ std::string DoneOfTotal(const proto::TaskCount& tasks) {
   return fmt::format("{}/{}", tasks.done(), tasks.total());
 }
 
+int PercentDone(const proto::TaskCount& tasks) { return static_cast<int>(100 * Fraction(tasks)); }
+
+std::string ProgressLine(const proto::JobStatus& job) {
+  return ProgressBar(job) + " " + Progress(job);
+}
+
 std::string FormatUnixMillis(int64_t time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixMillis(time), absl::UTCTimeZone());
 }
@@ -173,8 +178,8 @@ void JobReporter::PrintRemarks(const proto::JobStatus& job) {
 }
 
 void JobReporter::PrintProgress(const proto::JobStatus& job) {
+  if (HasLiveLine()) return DrawLiveLine(ProgressLine(job));
   const std::string progress = Progress(job);
-  if (HasLiveLine()) return DrawLiveLine(ProgressBar(job) + " " + progress);
   const auto now = std::chrono::steady_clock::now();
   if (job.maps().total() == 0 || progress == progress_ || now < next_plain_line_) return;
   PrintNote(progress_ = progress);

@@ -146,10 +146,12 @@ absl::StatusOr<JobPackage> PackageJob(JobRequest request, const std::stop_token&
   RETURN_IF_ERROR(FillDefaults(request));
 
   auto hashing = std::async(std::launch::async, HashFile, executable, stop);
-  ASSIGN_OR_RETURN(const proto::Description description,
-                   DescribeJob(executable, request, Checks::kRun, stop));
+  if (!request.description) {
+    ASSIGN_OR_RETURN(request.description, DescribeJob(executable, request, Checks::kRun, stop));
+  }
+  const proto::Description& description = *request.description;
 
-  JobPackage package = {std::move(request.submission), {}, {}};
+  JobPackage package = {std::move(request.submission), {}, {}, std::move(request.kept_inputs)};
   proto::Submission& submission = package.submission;
   if (!submission.settings().encoding().empty() && !description.reads_encodings()) {
     return absl::InvalidArgumentError(request.job +

@@ -13,6 +13,7 @@ struct JobPackage {
   proto::Submission submission;
   std::map<std::string, Path> sources;  // Where each of its blobs is, by SHA-256.
   std::vector<int> pipes;  // The inputs that only this process can read. Its output may be empty.
+  std::vector<int> kept_inputs;  // As in the request.
 };
 
 // Finds and hashes the job's files, and has the job check its settings. A fault in the request is

@@ -1,6 +1,7 @@
 // A job as a command line asks for it, before anything is checked or sent.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,11 @@ struct JobRequest {
   // relative, and is standard output if it is empty or "-". An input may be a pipe, or NAME=PATH.
   // The job's name is by default its executable's.
   proto::Submission submission;
+
+  // From a caller that knows its job, which then need not be started to ask.
+  std::optional<proto::Description> description;
+  // The inputs that are kept outputs of earlier jobs. Their paths are as the cluster sees them.
+  std::vector<int> kept_inputs;
 };
 
 }  // namespace millrace
