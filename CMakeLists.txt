@@ -5,6 +5,10 @@ option(MILLRACE_PROGRAMS "Build the master, worker, client and built-in jobs" ${
 option(MILLRACE_ROWS "Build <mr/rows.h>, which needs the source of simdjson" ${MILLRACE_PROGRAMS})
 option(MILLRACE_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 set(MILLRACE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
+include(CMakeDependentOption)
+# An interpreter that was built with no sanitizer cannot load a module that has one.
+cmake_dependent_option(MILLRACE_PYTHON "Build the Python package" ON
+  "MILLRACE_PROGRAMS;NOT MILLRACE_SANITIZE" OFF)
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
@@ -21,6 +25,10 @@ if(MILLRACE_PROGRAMS)
   get_property(builtin_jobs GLOBAL PROPERTY MILLRACE_BUILTIN_JOBS)
   add_custom_target(programs)
   add_dependencies(programs mrctl mr-master mr-worker ${builtin_jobs})
+  if(MILLRACE_PYTHON)
+    add_subdirectory(python)
+    add_dependencies(programs python_engine)
+  endif()
   if(MILLRACE_TESTS)
     # The manual has its reader run these, so a plain build makes them.
     add_dependencies(programs example_components example_pagerank example_sessions example_tfidf)

@@ -1,0 +1,65 @@
+// The module millrace._engine. python/millrace/_engine.pyi says what each name does.
+#include <nanobind/stl/vector.h>
+
+#include "engine/failure.h"
+#include "python/engine/items.h"
+#include "python/engine/job.h"
+#include "python/engine/output.h"
+#include "python/engine/values.h"
+
+namespace millrace::python {
+namespace {
+
+int RunPythonTask(std::vector<nb::bytes> arguments, nb::handle plan) {
+  std::vector<char*> words;
+  for (const nb::bytes& word : arguments) words.push_back(const_cast<char*>(word.c_str()));
+  return mr::internal::RunExecutable(static_cast<int>(words.size()), words.data(),
+                                     std::bind_front(DeclareJob, plan));
+}
+
+template <void (*Append)(nb::handle, Buffer&)>
+nb::tuple TakeLines(nb::handle iterator) {
+  constexpr size_t kChunkBytes = 32 << 10;
+  Buffer lines;
+  int64_t count = 0;
+  for (nb::object item; lines.size() < kChunkBytes && (item = NextOf(iterator)).is_valid();
+       ++count) {
+    Append(item, lines);
+  }
+  return nb::make_tuple(nb::bytes(lines.data(), lines.size()), count);
+}
+
+nb::list ReadItemLines(const nb::bytes& lines) {
+  nb::list items;
+  for (std::string_view rest = BytesOf(lines); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    items.append(ReadValueLine(line));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  }
+  return items;
+}
+
+void AddToCounter(std::string_view name, int64_t amount) {
+  if (RunningTask() == nullptr) return;
+  mr::internal::Pulse();
+  try {
+    RunningTask()->CounterNamed(name)->Add(amount);
+  } catch (const TaskFailure& failure) {
+    Refuse(failure.message);
+  }
+}
+
+}  // namespace
+}  // namespace millrace::python
+
+NB_MODULE(_engine, module) {
+  using namespace millrace::python;
+  module.attr("VERSION") = MILLRACE_VERSION;
+  BindLentIterator(module);
+  module.def("run_task", RunPythonTask);
+  module.def("is_in_task", [] { return RunningTask() != nullptr; });
+  module.def("add_to_counter", AddToCounter);
+  module.def("take_text_lines", TakeLines<AppendTextLine>);
+  module.def("take_item_lines", TakeLines<AppendValueLine>);
+  module.def("read_item_lines", ReadItemLines);
+}

@@ -1,0 +1,90 @@
+"""Turns a plan into the files and the arguments with which mrctl submits it."""
+
+import marshal
+import os
+import sys
+from typing import IO, Any
+
+from millrace import _engine
+from millrace.cluster import Settings
+from millrace.mrctl import file_of, path_of
+from millrace.plan import Files, Plan, Stored
+
+_TASK_FOLDER = os.path.join(os.path.dirname(__file__), "task")
+_PYTHON_VERSION = "{}.{}".format(*sys.version_info)
+
+
+class Submission:
+    """The caller closes `side_files` once mrctl has started."""
+
+    def __init__(self, plan: Plan, settings: Settings, is_private: bool) -> None:
+        self.arguments = [os.path.join(_TASK_FOLDER, "launch.sh")]
+        self.stored_files: list[IO[bytes]] = []
+        self.reads_stdin = False
+        self._add_inputs(plan)
+        self._add_settings(plan, settings, is_private)
+
+        pythons = [settings.python] if settings.python else [sys.executable]
+        pythons += [] if settings.python else [f"python{_PYTHON_VERSION}"]
+        description = _describe(plan, shares_path=is_private and not settings.python)
+        for shuffle in description["shuffles"]:
+            shuffle["partitions"] = shuffle["partitions"] or settings.reducers or 0
+        contents = {
+            "pythons": [os.fsencode(f"{python}\n") for python in pythons],
+            "plan": [marshal.dumps(description, 4)],
+            "blobs": plan.blobs,
+        }
+        self.side_files = [file_of(parts) for parts in contents.values()]
+        for name, file in zip(contents, self.side_files, strict=True):
+            self.arguments.append(f"--side-file={name}={path_of(file)}")
+        self.arguments.append(f"--side-file=start.py={os.path.join(_TASK_FOLDER, 'start.py')}")
+
+    def _add_inputs(self, plan: Plan) -> None:
+        for name, origin in plan.inputs.items():
+            if isinstance(origin, Files):
+                self._add_files(name, origin)
+            elif isinstance(origin.place, str):
+                self.arguments.append(f"--kept-input={name}={origin.place}")
+            else:
+                self.arguments.append(f"--named-input={name}={path_of(origin.place)}")
+                self.stored_files.append(origin.place)
+
+    def _add_files(self, name: str, files: Files) -> None:
+        # A path stays relative if it can, since the folder's own name must not be read as a glob.
+        folder = "" if files.folder == os.getcwd() else files.folder
+        for path in files.paths:
+            self.reads_stdin |= path in ("-", "/dev/stdin")
+            whole = path if path == "-" else os.path.join(folder, path)
+            self.arguments.append(f"--named-input={name}={whole}")
+
+    def _add_settings(self, plan: Plan, settings: Settings, is_private: bool) -> None:
+        files = [origin for origin in plan.inputs.values() if not isinstance(origin, Stored)]
+        bad_records = min(sum(each.max_bad_records for each in files), 2**62)
+        flags = ["--quiet", f"--max-bad-records={bad_records}", *settings.job_flags]
+        if not any(flag.startswith("--name=") for flag in flags):
+            script = getattr(sys.modules.get("__main__"), "__file__", None) or "python"
+            flags.append(f"--name={os.path.basename(script)}")
+        if any(each.recursive for each in files):
+            flags.append("--recursive")
+        if any(each.table for each in files):
+            flags.append("--surveys")
+        # A private cluster's logs end with it, so what functions print is shown here.
+        self.arguments += flags + (["--logs"] if is_private else settings.standing_flags)
+
+
+def _describe(plan: Plan, shares_path: bool) -> dict[str, Any]:
+    """What task/start.py reads. A task that shares this process's path needs no module sent."""
+    modules = {}
+    if not shares_path:
+        from millrace import own_modules
+
+        for name, module in own_modules.find(plan.needs).items():
+            code = module.code and plan.add_blob(marshal.dumps(module.code))
+            modules[name] = (module.file, code, module.folders)
+    return plan.description | {
+        "python": _PYTHON_VERSION,
+        "millrace": _engine.VERSION,
+        "path": [os.path.abspath(entry) for entry in sys.path] if shares_path else None,
+        "modules": modules,
+        "folder": os.getcwd(),
+    }

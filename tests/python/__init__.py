@@ -1,0 +1,1 @@
+"""The Python package. scripts/test runs these with the build's copy of it."""
