@@ -10,6 +10,7 @@ x-build: &build
   args:
     BASE: ${MR_BASE:-debian:12-slim}
     DEB: ${MR_DEB:-}
+    PIP: ${MR_PIP:-}
 
 # A container's working folder is /, and stands for this one: a path to the shared folder, relative
 # or absolute, is the same on both sides.
@@ -80,6 +81,13 @@ services:
     build: *build
     entrypoint: [as-owner, mrctl]
     command: [--help]
+
+  # The workers' own Python, for a script on a machine that has another.
+  python:
+    <<: *service
+    profiles: [tools]
+    build: *build
+    entrypoint: [as-owner, python3]
 
   # mrctl, with a compiler, CMake and Millrace's headers.
   sdk:

@@ -31,11 +31,11 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-  "The master, the worker, mrctl, the built-in jobs, and the headers and CMake\npackage for writing jobs in C++.")
+  "The master, the worker, mrctl, the built-in jobs, the Python package, and the\nheaders and CMake package for writing jobs in C++.")
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Only compiling a job needs these. The sdk image installs the same list.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
   "cmake, g++, make, libbz2-dev, libprotobuf-dev, libxxhash-dev, libzstd-dev, zlib1g-dev")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, gdb, python3")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, gdb, python3, python3-cloudpickle")
 include(CPack)

@@ -17,13 +17,19 @@ RUN deploy/image/unpack "$DEB"
 
 FROM base AS runtime
 COPY --from=package /out/depends /tmp/
-RUN satisfy "$(cat /tmp/depends), mawk, python3, tini" && rm /tmp/depends \
+RUN satisfy "$(cat /tmp/depends), mawk, python3, python3-cloudpickle, tini" && rm /tmp/depends \
  && useradd --uid 10001 --user-group --no-create-home --home-dir /tmp millrace \
  && install -d -o millrace -g millrace /var/lib/millrace \
  # A shared folder keeps its host's path, which may lead through here.
  && chmod 755 /root
 COPY deploy/image/as-owner deploy/image/health /usr/local/bin/
+# Packages from PyPI for Python jobs, with spaces between.
+ARG PIP=
+RUN [ -z "$PIP" ] || { satisfy "ca-certificates, python3-pip" \
+ && pip install --break-system-packages --no-cache-dir $PIP; }
 COPY --from=package /out/runtime /
+# Tasks may not write there, and each would compile the package again.
+RUN python3 -m compileall -q /usr/lib/python3/dist-packages/millrace
 USER 10001:10001
 EXPOSE 7070 7071
 ENTRYPOINT ["tini", "--"]

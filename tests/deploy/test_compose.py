@@ -2,9 +2,19 @@
 
 import os
 import stat
+import sys
 
 import pytest
-from harness import SAMPLES, Outcome, generate, is_sanitized, read_parts, reference, wait_until
+from harness import (
+    BUILD,
+    SAMPLES,
+    Outcome,
+    generate,
+    is_sanitized,
+    read_parts,
+    reference,
+    wait_until,
+)
 from stack import Stack, find_compose, inspect, run
 
 pytestmark = pytest.mark.xdist_group("compose")
@@ -139,3 +149,19 @@ def test_jobs_are_exact_through_scaling_a_kill_a_partition_and_the_masters_crash
     assert sorted(lines["counts"]) == reference.wordcount("".join(books + books[:8]))
     assert lines["flowsort"] == reference.flowsort(traffic)
     assert read_parts(stack.data / "weather") == reference.weather(readings)
+
+
+def test_a_python_script_runs_from_the_host_and_in_a_container(stack):
+    (stack.data / "cells.py").write_text("def year(line): return line[:4]")
+    (stack.data / "years.py").write_text(
+        "import cells, millrace as mr\n"
+        "years = mr.read_lines('data/samples/weather.input.txt').map(cells.year).cache()\n"
+        "print(years.union(mr.from_items(['1949'])).count_by_value().sort().collect())\n"
+    )
+    expected = "[('1949', 3), ('1950', 4), ('1951', 4)]\n"
+    env = stack.host.env | {"PYTHONPATH": str(BUILD / "lib/python3/dist-packages")}
+
+    assert (
+        run(sys.executable, "-B", "data/years.py", cwd=stack.checkout, env=env).stdout == expected
+    )
+    assert stack.compose("run", "--rm", "-T", "python", "data/years.py").stdout == expected
