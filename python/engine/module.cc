@@ -58,6 +58,7 @@ NB_MODULE(_engine, module) {
   BindLentIterator(module);
   module.def("run_task", RunPythonTask);
   module.def("is_in_task", [] { return RunningTask() != nullptr; });
+  module.def("task_memory_bytes", [] { return RunningTask()->info().memory_bytes; });
   module.def("add_to_counter", AddToCounter);
   module.def("take_text_lines", TakeLines<AppendTextLine>);
   module.def("take_item_lines", TakeLines<AppendValueLine>);

@@ -9,6 +9,9 @@ def run_task(arguments: list[bytes], plan: dict[str, Any]) -> int:
     """Runs the task that a job executable's command line names, and returns its exit status."""
 
 def is_in_task() -> bool: ...
+def task_memory_bytes() -> int:
+    """What the engine leaves to Python. Only a task may ask."""
+
 def add_to_counter(name: str, amount: int) -> None: ...
 def take_text_lines(items: Iterator[object]) -> tuple[bytes, int]:
     """Takes the next few items, and returns their lines, as `write` gives them, and their count."""

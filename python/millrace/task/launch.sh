@@ -3,6 +3,8 @@
 
 # So that sets give their items in one order, and a task that runs again gives the same result.
 export PYTHONHASHSEED="${PYTHONHASHSEED:-0}"
+# pyarrow's own allocator keeps what is freed, which would count against the task's memory.
+export ARROW_DEFAULT_MEMORY_POOL="${ARROW_DEFAULT_MEMORY_POOL:-system}"
 
 tried=
 while IFS= read -r python <&9; do

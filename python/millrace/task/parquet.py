@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from millrace import _engine
 from millrace.errors import JobError, shown
 from millrace.task import columns, tables
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 # A batch is held as Python's objects, which take several times its size in Arrow.
 _BATCH_BYTES = 1 << 20
 _MOST_BATCH_ROWS = 4096
-_ROW_GROUP_BYTES = 16 << 20
+_MOST_ROW_GROUP_BYTES = 64 << 20
 _SAMPLED_ROWS = 256
 
 _CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError)
@@ -187,6 +188,7 @@ def writer(
 
 
 def _row_group_tables(rows: Iterator[list[Any]], schema: Any) -> Iterator[Any]:
+    most_bytes = min(_MOST_ROW_GROUP_BYTES, _engine.task_memory_bytes() // 32)
     batches, size, batch_rows = [], 0, 1
     while taken := [row for _, row in zip(range(batch_rows), rows, strict=False)]:
         cells = zip(schema, zip(*taken, strict=True), strict=True)
@@ -194,7 +196,7 @@ def _row_group_tables(rows: Iterator[list[Any]], schema: Any) -> Iterator[Any]:
         batches.append(pa.record_batch(arrays, schema=schema))
         size += batches[-1].nbytes
         batch_rows = min(2 * batch_rows, _batch_rows(len(taken), batches[-1].nbytes))
-        if size >= _ROW_GROUP_BYTES:
+        if size >= most_bytes:
             yield pa.Table.from_batches(batches)
             batches, size = [], 0
     if batches:
