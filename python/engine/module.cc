@@ -17,14 +17,13 @@ int RunPythonTask(std::vector<nb::bytes> arguments, nb::handle plan) {
                                      std::bind_front(DeclareJob, plan));
 }
 
-template <void (*Append)(nb::handle, Buffer&)>
-nb::tuple TakeLines(nb::handle iterator) {
+nb::tuple TakeLines(nb::handle iterator, auto&& append) {
   constexpr size_t kChunkBytes = 32 << 10;
   Buffer lines;
   int64_t count = 0;
   for (nb::object item; lines.size() < kChunkBytes && (item = NextOf(iterator)).is_valid();
        ++count) {
-    Append(item, lines);
+    append(item, lines);
   }
   return nb::make_tuple(nb::bytes(lines.data(), lines.size()), count);
 }
@@ -60,7 +59,11 @@ NB_MODULE(_engine, module) {
   module.def("is_in_task", [] { return RunningTask() != nullptr; });
   module.def("task_memory_bytes", [] { return RunningTask()->info().memory_bytes; });
   module.def("add_to_counter", AddToCounter);
-  module.def("take_text_lines", TakeLines<AppendTextLine>);
-  module.def("take_item_lines", TakeLines<AppendValueLine>);
+  module.def("take_text_lines", [](nb::handle items) { return TakeLines(items, AppendTextLine); });
+  module.def("take_item_lines", [](nb::handle items) { return TakeLines(items, AppendValueLine); });
+  module.def("take_table_lines", [](nb::handle rows, bool has_tabs, const nb::bytes& header) {
+    return TakeLines(rows, TableLines(has_tabs, std::string(BytesOf(header))));
+  });
+  module.def("warn", [](std::string_view text) { RunningTask()->Warn(text); });
   module.def("read_item_lines", ReadItemLines);
 }

@@ -32,21 +32,54 @@ std::string_view EncodedText(nb::handle text) {
   return bytes;
 }
 
-// Anything but the commonest is left to text.py.
-void AppendField(nb::handle field, Buffer& to) {
-  if (PyUnicode_CheckExact(field.ptr())) {
-    const std::string_view text = EncodedText(field);
-    const auto is_break = [](char c) { return c == '\t' || c == '\n' || c == '\r'; };
-    if (std::ranges::none_of(text, is_break)) return to.Append(text);
-  } else if (PyLong_CheckExact(field.ptr())) {
-    int overflow = 0;
-    const int64_t number = PyLong_AsLongLongAndOverflow(field.ptr(), &overflow);
-    if (overflow == 0) return to.AppendNumber(number);
-  } else if (PyFloat_CheckExact(field.ptr())) {
-    return to.Append(Utf8Of(nb::repr(field)));
+// The commonest types, as text. False for any other, which is left to text.py.
+bool AppendUsualCell(nb::handle cell, Buffer& to) {
+  int overflow = 0;
+  if (PyUnicode_CheckExact(cell.ptr())) {
+    to.Append(EncodedText(cell));
+  } else if (PyFloat_CheckExact(cell.ptr())) {
+    to.Append(Utf8Of(nb::repr(cell)));
+  } else if (PyLong_CheckExact(cell.ptr())) {
+    const int64_t number = PyLong_AsLongLongAndOverflow(cell.ptr(), &overflow);
+    if (overflow == 0) to.AppendNumber(number);
+  } else {
+    return cell.is_none();
   }
-  static const nb::handle spell = FromPackage("task.text", "field");
-  to.Append(BytesOf(Call(spell, field)));
+  return overflow == 0;
+}
+
+void AppendCell(nb::handle cell, Buffer& to) {
+  if (AppendUsualCell(cell, to)) return;
+  static const nb::handle spell = FromPackage("task.text", "cell");
+  to.Append(BytesOf(Call(spell, cell)));
+}
+
+// Puts quotes around all that `to` has from `start` up to `end`.
+void Quote(Buffer& to, size_t start, size_t end) {
+  const std::string rest(to.view().substr(start));
+  to.Truncate(start);
+  to.Append('"');
+  for (const char c : rest.substr(0, end - start)) to.Append(c == '"' ? "\"\"" : std::string(1, c));
+  to.Append('"');
+  to.Append(std::string_view(rest).substr(end - start));
+}
+
+// A tuple within a tuple gives fields too. One that would break its line apart is quoted.
+void AppendFields(nb::handle tuple, Buffer& to) {
+  if (Py_EnterRecursiveCall(" while writing a tuple") != 0) nb::raise_python_error();
+  bool is_first = true;
+  for (const nb::handle field : nb::borrow<nb::tuple>(tuple)) {
+    if (!std::exchange(is_first, false)) to.Append('\t');
+    if (PyTuple_Check(field.ptr())) {
+      AppendFields(field, to);
+      continue;
+    }
+    const size_t start = to.size();
+    AppendCell(field, to);
+    const auto is_break = [](char c) { return c == '\t' || c == '\n' || c == '\r'; };
+    if (std::ranges::any_of(to.view().substr(start), is_break)) Quote(to, start, to.size());
+  }
+  Py_LeaveRecursiveCall();
 }
 
 }  // namespace
@@ -78,21 +111,34 @@ void WriteEmittedChunks(mr::internal::TaskPort&, mr::internal::RecordPort& recor
 }
 
 void AppendTextLine(nb::handle item, Buffer& to) {
-  if (PyUnicode_Check(item.ptr())) {
-    to.Append(EncodedText(item));
-  } else if (PyTuple_Check(item.ptr())) {
-    bool is_first = true;
-    for (const nb::handle field : nb::borrow<nb::tuple>(item)) {
-      if (!std::exchange(is_first, false)) to.Append('\t');
-      AppendField(field, to);
-    }
-  } else if (PyLong_CheckExact(item.ptr()) || PyFloat_CheckExact(item.ptr())) {
-    AppendField(item, to);
-  } else {
-    static const nb::handle spell = FromPackage("task.text", "line");
-    to.Append(BytesOf(Call(spell, item)));
-  }
+  PyTuple_Check(item.ptr()) ? AppendFields(item, to) : AppendCell(item, to);
   to.Append('\n');
+}
+
+TableLines::TableLines(bool has_tabs, std::string header)
+    : format_(has_tabs ? mr::TableFormat::kTsv : mr::TableFormat::kCsv, {}),
+      header_(std::move(header)) {}
+
+void TableLines::operator()(nb::handle row, Buffer& to) {
+  texts_.Clear();
+  ends_.assign(1, 0);
+  for (const nb::handle cell : nb::borrow<nb::list>(row)) {
+    AppendCell(cell, texts_);
+    ends_.push_back(texts_.size());
+  }
+  cells_.resize(ends_.size() - 1);
+  for (size_t i = 0; i < cells_.size(); ++i) {
+    cells_[i].text = texts_.view().substr(ends_[i], ends_[i + 1] - ends_[i]);
+  }
+  const size_t start = to.size();
+  char* const line = to.Reserve(format_.MaxBytes(0, cells_));
+  to.Commit(format_.End(line, format_.Write(line, 0, cells_), cells_.size()));
+  to.Append('\n');
+  // A reader would skip the one as a repeated header, and might split the other.
+  const std::string_view written = to.view().substr(start);
+  const bool would_mislead =
+      written == header_ || (cells_.size() == 1 && written.find_first_of(",;|\t ") != written.npos);
+  if (would_mislead && written[0] != '"' && !cells_.empty()) Quote(to, start, start + ends_[1]);
 }
 
 }  // namespace millrace::python

@@ -3,6 +3,10 @@
 #pragma once
 
 #include <mr/internal/definition.h>
+#include <mr/row_format.h>
+
+#include <string>
+#include <vector>
 
 #include "python/engine/items.h"
 
@@ -17,5 +21,21 @@ void WriteEmittedChunks(mr::internal::TaskPort&, mr::internal::RecordPort& recor
 
 // Adds the line that `write` gives an item by default.
 void AppendTextLine(nb::handle item, Buffer& to);
+
+// Adds the line of CSV or TSV for a list of cells.
+class TableLines {
+ public:
+  // `header` is the file's first line, with its line feed, if it has one.
+  TableLines(bool has_tabs, std::string header);
+
+  void operator()(nb::handle row, Buffer& to);
+
+ private:
+  mr::RowFormat format_;
+  std::string header_;
+  Buffer texts_;
+  std::vector<size_t> ends_;
+  std::vector<mr::Cell> cells_;
+};
 
 }  // namespace millrace::python

@@ -32,7 +32,9 @@ class Reshaper {
     for (const nb::handle name : plan["names"]) columns_.emplace_back(job, name);
   }
 
-  nb::object operator()(const nb::object& row) {
+  // `json` is the row's line, if it has one. A number's digits are there, where a float has lost
+  // some.
+  nb::object operator()(const nb::object& row, std::string_view json = {}) {
     if (columns_.empty()) return row;
     if (!types_.is_valid()) types_ = LoadTypes(plan_);
     nb::object shaped = picks_ ? nb::dict() : row;
@@ -40,7 +42,10 @@ class Reshaper {
       nb::object cell = column.Find(row);
       const nb::handle type = PyDict_GetItem(types_.ptr(), column.name().ptr());
       if (cell.is_valid() && type.is_valid() && !cell.type().is(type)) {
-        cell = ConvertCell(column.name(), type, cell);
+        const bool wants_digits = !json.empty() && PyFloat_CheckExact(cell.ptr());
+        cell = wants_digits
+                   ? FromPackage("task.columns", "convert_json_number")(column.name(), type, json)
+                   : ConvertCell(column.name(), type, cell);
       }
       if (cell.is_valid() || picks_) shaped[column.name()] = cell.is_valid() ? cell : nb::none();
     }
@@ -107,15 +112,18 @@ class TextRows final : public RecordSource {
         "give each kind a read_rows of its own, and union the two");
   }
 
-  // The table reader is asked only about a line that the quick way gives up on, to say what is
-  // wrong.
+  // Python's own parser takes what simdjson will not, such as NaN and integers of any size. The
+  // table reader says what is wrong with any other line, unless it is empty.
   nb::object ReadJson() {
-    nb::object row = json_.Parse(lines_.line());
+    const std::string_view line = lines_.line();
+    nb::object row = json_.Parse(line);
     if (!row.is_valid()) {
-      if (!cursor_.Read()) return {};
-      row = nb::module_::import_("json").attr("loads")(cursor_.line());
+      static const nb::handle parse = FromPackage("task.columns", "parse_json_object");
+      row = Call(parse, nb::bytes(line.data(), line.size()));
     }
-    return (*reshaper_)(row);
+    if (!row.is_none()) return (*reshaper_)(row, line);
+    if (cursor_.Read()) cursor_.Reject("want JSON that Python's json module can read");
+    return {};
   }
 
   nb::object ReadCells() {
@@ -168,7 +176,7 @@ class ParquetRows final : public RecordSource {
       : RecordSource(lines),
         is_sample_(task.info().sampling),
         reshaper_(std::move(reshaper)),
-        columns_(Entry<bool>(plan, "picks") ? nb::object(plan["names"]) : nb::none()) {}
+        plan_(plan) {}
 
   nb::object Next() override {
     row_.reset();
@@ -204,7 +212,7 @@ class ParquetRows final : public RecordSource {
       const proto::Piece& piece = file_.emplace(lines_.pieces()[next_piece_++]).pinned();
       batches_ = FromPackage("task.parquet", "read_piece")(
           nb::bytes(piece.path().data(), piece.path().size()), piece.offset(), piece.length(),
-          columns_, is_sample_);
+          plan_, is_sample_);
     }
     batch_ = nb::cast<nb::list>(batch[0]);
     rows_before_ = nb::cast<uint64_t>(batch[1]);
@@ -217,7 +225,7 @@ class ParquetRows final : public RecordSource {
 
   const bool is_sample_;
   Reshaper reshaper_;
-  const nb::object columns_;
+  const nb::handle plan_;
   size_t next_piece_ = 0;
   std::optional<StoredFile> file_;  // Only to see that the file is as it was pinned.
   nb::object batches_;

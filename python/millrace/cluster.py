@@ -15,10 +15,16 @@ class PrivateCluster:
 
     def __init__(self, flags: list[str]) -> None:
         self.mrctl = Mrctl("python-cluster", flags)
+        self._first_variables = dict(os.environ)
         try:
             self._way_in = self.mrctl.next_report()
         except EOFError:
             raise JobError(self.mrctl.explain_end()) from None
+
+    def changed_variables(self) -> dict[str, str | None]:
+        """Since the workers inherited them. None is for one that has been removed."""
+        now, first = os.environ, self._first_variables
+        return {name: now.get(name) for name in {*now, *first} if now.get(name) != first.get(name)}
 
     def environment(self) -> dict[str, str]:
         """For an mrctl that is to use it."""

@@ -20,6 +20,10 @@ _OPTIONS = {
     "write": ("overwrite",),
     "connect": ("memory", "workers", "task-timeout", "max-attempts", "token-file", "tls-ca"),
 }
+_HINTS = {
+    "--scratch-dir": "from_items and every result but write need that folder",
+    "--master": "the address is that of connect, or MR_MASTER; with neither, no master is needed",
+}
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,10 @@ class JobSummary:
 _last: JobSummary | None = None
 
 
-def last_job() -> JobSummary | None:
+def last_job() -> JobSummary:
     """The id, seconds, counters and rounds of the last job that this process has seen succeed."""
+    if _last is None:
+        raise JobError("no job has succeeded yet")
     return _last
 
 
@@ -85,7 +91,7 @@ class Job:
             raise _error(f"cannot read the job's result: {self._mrctl.explain_end()}")
 
     def _submit(self, plan: Plan, flags: Sequence[str]) -> Mrctl:
-        submission = Submission(plan, cluster.settings, is_private=self._private is not None)
+        submission = Submission(plan, cluster.settings, self._private)
         try:
             return Mrctl(
                 "python-job",
@@ -123,6 +129,8 @@ def _error(message: str) -> JobError:
             if re.search(rf"(--|-D ){option}\b", message):
                 keyword = option.replace("-", "_")
                 message += f"\nIn Python, --{option} is the argument {keyword} of {calls}."
+    message += "".join(f"\nIn Python, {hint}." for sign, hint in _HINTS.items() if sign in message)
+    message = re.sub(r"\A(\S+ \()/dev/fd/\d+", r"\1from_items", message)
     return JobError(_with_source_lines(message))
 
 

@@ -98,6 +98,8 @@ def write(
         streams = _then(in_one_round(streams), writer)
 
     target = arguments.path(path)
+    if format is None and target.lower().endswith(".parquet"):
+        raise ValueError(f'{target} would hold lines of text; give format="parquet"')
     flags = [f"--output={'./-' if target == '-' else target}"]
     flags += ["--overwrite"] if overwrite else []
     flags += [f"--compress={compress}"] if compress and format != "parquet" else []

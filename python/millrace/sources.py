@@ -95,6 +95,8 @@ def from_items(items: Iterable[T]) -> Dataset[T]:
 
     Up to 4 MiB of them go to one task. For a few items that each take long, call repartition next.
     """
+    if hasattr(items, "columns") and hasattr(items, "to_dict"):
+        raise TypeError('a DataFrame would give only its names; pass its to_dict("records")')
     file = tempfile.TemporaryFile()  # noqa: SIM115
     stored = Stored(file, Needs())
     weakref.finalize(stored, file.close)
@@ -132,8 +134,12 @@ def _read(
     listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if not listed:
         raise ValueError("the list of paths is empty")
+    texts = tuple(arguments.path(path) for path in listed)
+    if table is not None:
+        steps = ({*os.path.abspath(text).split(os.sep)} for text in texts)
+        table["typed_folders"] = [step for step in set.intersection(*steps) if "=" in step]
     files = Files(
-        paths=tuple(arguments.path(path) for path in listed),
+        paths=texts,
         folder=os.getcwd(),
         encoding=_iconv_name(encoding),
         max_bad_records=arguments.whole_number("max_bad_records", max_bad_records),

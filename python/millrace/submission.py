@@ -6,7 +6,7 @@ import sys
 from typing import IO, Any
 
 from millrace import _engine
-from millrace.cluster import Settings
+from millrace.cluster import PrivateCluster, Settings
 from millrace.mrctl import file_of, path_of
 from millrace.plan import Files, Plan, Stored
 
@@ -17,7 +17,8 @@ _PYTHON_VERSION = "{}.{}".format(*sys.version_info)
 class Submission:
     """The caller closes `side_files` once mrctl has started."""
 
-    def __init__(self, plan: Plan, settings: Settings, is_private: bool) -> None:
+    def __init__(self, plan: Plan, settings: Settings, private: PrivateCluster | None) -> None:
+        is_private = private is not None
         self.arguments = [os.path.join(_TASK_FOLDER, "launch.sh")]
         self.stored_files: list[IO[bytes]] = []
         self.reads_stdin = False
@@ -27,6 +28,7 @@ class Submission:
         pythons = [settings.python] if settings.python else [sys.executable]
         pythons += [] if settings.python else [f"python{_PYTHON_VERSION}"]
         description = _describe(plan, shares_path=is_private and not settings.python)
+        description["variables"] = private.changed_variables() if private else {}
         for shuffle in description["shuffles"]:
             shuffle["partitions"] = shuffle["partitions"] or settings.reducers or 0
         contents = {

@@ -137,10 +137,25 @@ bool HasNamesOf(const FirstFile& first, const Cells& row) {
   return first.has_header && sorted(row) == sorted(first.names);
 }
 
+// With no name to look for, "tags" above "red;blue" may be a title, or the header of one column. A
+// comma or a tab within a cell would have been quoted.
+void CheckIsNotOneColumn(const Grid& grid, const RowsSpec& spec, size_t first) {
+  const char separator = grid.dialect.separator;
+  if (!spec.presumes_header || spec.separator != 0 || first == 0 || separator == ',' ||
+      separator == '\t' || grid.lines[0].text.starts_with('#')) {
+    return;
+  }
+  throw Unreadable{"line " + NumberOf(grid, 0) + " (" + ListNames(grid.rows[0]) +
+                   ") may be a title, or the header of a table of one column: give the table's "
+                   "--separator, or a comma if it has one column"};
+}
+
 HeaderLine FindUnnamedHeader(const Grid& grid, const RowsSpec& spec) {
   if (spec.header == false) return {};
   const size_t first = FirstBelowTitles(grid);
   const Cells& row = grid.rows[first];
+  const AboveValues above(grid, first);
+  if (!above.is_header()) CheckIsNotOneColumn(grid, spec, first);
   const auto is_heading_here = [&](const AskedColumn& column) {
     return std::cmp_greater(column.number, row.size()) && !FindHeading(row, column.text).empty();
   };
@@ -157,7 +172,6 @@ HeaderLine FindUnnamedHeader(const Grid& grid, const RowsSpec& spec) {
   }
   const bool may_be_unknown =
       spec.first ? spec.first->header_is_unknown : spec.allows_unknown_header;
-  const AboveValues above(grid, first);
   if (const auto rival = may_be_unknown ? std::nullopt : RivalHeader(grid, first, above)) {
     throw Unreadable{"either line " + NumberOf(grid, first) + " (" + ListNames(row) + ") or line " +
                      NumberOf(grid, *rival) + " (" + ListNames(grid.rows[*rival]) +

@@ -120,6 +120,13 @@ def test_a_function_is_copied_when_it_is_given(mr):
     assert numbers.collect() == [1, 7, 11, 13, 17, 19, 23, 29]
 
 
+def test_a_function_sees_the_variables_that_the_script_has_now(mr, monkeypatch):
+    variable = mr.from_items(["MILLRACE_COLOUR"]).map(lambda name: os.environ.get(name))
+    assert variable.collect() == [None]
+    monkeypatch.setenv("MILLRACE_COLOUR", "red")
+    assert variable.collect() == ["red"]
+
+
 def test_results_keep_the_order_of_many_tasks(mr):
     mr.connect(split_size=2000)
     numbers = mr.from_items(range(3000))

@@ -9,6 +9,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -54,6 +55,61 @@ def test_a_column_that_comes_late_is_no_error_for_take(mr):
     Path("t.jsonl").write_text('{"a": 1}\n' * 3 + '{"a": 1, "b": "2"}\n')
     rows = mr.read_rows("t.jsonl", types={"b": int})
     assert rows.take(2) == [{"a": 1}] * 2 and rows.collect()[-1] == {"a": 1, "b": 2}
+
+
+def test_a_json_number_keeps_its_digits_and_may_be_nan(mr):
+    Path("t.jsonl").write_text('{"a": 1.123456789012345678, "b": 12345678901234567891.0, "c": NaN}')
+    [row] = mr.read_rows("t.jsonl", types={"a": Decimal, "b": int}).collect()
+    assert (
+        repr(row) == "{'a': Decimal('1.123456789012345678'), 'b': 12345678901234567891, 'c': nan}"
+    )
+
+
+@pytest.mark.parametrize("cell", ["red;blue", "a|b", "New York", "1;2"])
+def test_one_column_is_not_taken_for_a_title_above_two(mr, cell):
+    Path("t.csv").write_text(f"tags\n{cell}\n{cell}1\n{cell}2\n")
+    expected = [{"tags": cell + end} for end in ("", "1", "2")]
+    for header in (None, True):
+        try:
+            assert mr.read_rows("t.csv", header=header).collect() == expected
+        except mr.JobError as error:
+            assert "argument separator" in str(error)
+    assert mr.read_rows("t.csv", separator=",").collect() == expected
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"tags": "red;blue"}, {"tags": "green;pink"}, {"tags": "black;white"}, {"tags": ""}],
+        [{"a": "x", "b": "y"}, {"a": "", "b": ""}, {"a": "a", "b": "b"}],
+    ],
+)
+def test_rows_that_look_like_something_else_read_back(mr, rows):
+    mr.from_items(rows).write("out", "csv")
+    assert mr.read_rows("out").collect() == rows
+
+
+def test_an_array_is_written_whole(mr):
+    array = pd.Series(range(2000)).to_numpy() / 3
+    mr.from_items([(1, array)]).write("out")
+    assert json.loads(parts("out")["part-m-00000"].split("\t")[1]) == array.tolist()
+
+
+def test_a_join_of_text_with_numbers_warns(mr, capsys):
+    assert mr.from_items([{"id": 1}]).join(mr.from_items([{"id": "1"}]), on="id").count() == 0
+    assert "'id' has text on one side and numbers on the other" in capsys.readouterr().err
+
+
+def test_parquet_keeps_nanoseconds_and_the_columns_of_its_folders(mr):
+    times = [pd.Timestamp(1700000000123456789 + n) for n in (1, 0)]
+    rows = [{"t": time, "in": {"all": [time]}, "year": f"2/{n}"} for n, time in enumerate(times)]
+    kinds = {"t": pa.timestamp("ns"), "in": pa.struct({"all": pa.list_(pa.timestamp("ns"))})}
+    table = pa.Table.from_pylist(rows, pa.schema(kinds | {"year": pa.string()}))
+    pq.write_to_dataset(table, "run=1/t", partition_cols=["year"])
+
+    mr.read_rows("run=1/t", recursive=True).sort("t").write("out", "parquet")
+
+    assert pq.read_table("out").to_pylist() == rows[::-1]
 
 
 def test_a_header_is_presumed_unless_the_first_row_is_plainly_none(mr):

@@ -89,6 +89,24 @@ def convert(name: str, kind: Any, cell: object) -> object:
         raise BadRecord(f"{name} is {shown(cell)}: want {wanted}") from None
 
 
+def parse_json_object(line: bytes) -> dict[str, Any] | None:
+    import json
+
+    try:
+        parsed = json.loads(line.decode())
+    except (ValueError, RecursionError):
+        return None
+    return parsed if isinstance(parsed, dict) else None
+
+
+def convert_json_number(name: str, kind: Any, line: str) -> object:
+    """From its digits as the line has them, if the type can keep those."""
+    import json
+
+    parse_float = str if kind is str or is_number(kind) else float
+    return convert(name, kind, find(json.loads(line, parse_float=parse_float), name))
+
+
 def _whole_number(text: str) -> int:
     """Programs that keep whole numbers as floats write 3.0 and 1e+06."""
     from decimal import Decimal

@@ -33,9 +33,9 @@ def simplify(key: Any) -> tuple[object, int, int]:
     """
     kind = type(key)
     if _compares_as(kind, datetime):
-        if key.utcoffset() is None:
-            return (key - _NAIVE_EPOCH) // _MICROSECOND, _NAIVE_TIME, 0
-        return (key - _AWARE_EPOCH) // _MICROSECOND, _AWARE_TIME, 0
+        return _simplify_time(key, 0)
+    if issubclass(kind, datetime) and hasattr(key, "nanosecond") and key == key:  # From pandas.
+        return _simplify_time(key.to_pydatetime(warn=False), key.nanosecond)
     if _compares_as(kind, date):
         return key.toordinal(), _DATE, 0
     for base, to_exact in _EXACT.items():
@@ -54,6 +54,12 @@ def simplify(key: Any) -> tuple[object, int, int]:
 
 def _compares_as(kind: Any, base: Any) -> bool:
     return issubclass(kind, base) and kind.__eq__ is base.__eq__ and kind.__lt__ is base.__lt__
+
+
+def _simplify_time(time: datetime, nanoseconds: int) -> tuple[object, int, int]:
+    is_naive = time.utcoffset() is None
+    microseconds = (time - (_NAIVE_EPOCH if is_naive else _AWARE_EPOCH)) // _MICROSECOND
+    return microseconds * 1000 + nanoseconds, _NAIVE_TIME if is_naive else _AWARE_TIME, 0
 
 
 def _simplify_decimal(key: Any) -> tuple[object, int, int]:

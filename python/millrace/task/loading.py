@@ -22,6 +22,10 @@ def start(plan: dict[str, Any]) -> None:
     _plan, _blobs, _needs_site = plan, posix.open("blobs", posix.O_RDONLY), plan["path"] is not None
     if plan["modules"]:
         sys.meta_path.insert(0, _SentModules())  # type: ignore[arg-type]
+    for name, text in plan["variables"].items():
+        import os
+
+        os.environ.pop(name, None) if text is None else os.environ.update({name: text})
     # A relative path then means to a function what it does to the script.
     if posix.access(plan["folder"], posix.X_OK):
         posix.chdir(plan["folder"])

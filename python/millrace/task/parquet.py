@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,17 +23,23 @@ _MOST_BATCH_ROWS = 4096
 _MOST_ROW_GROUP_BYTES = 64 << 20
 _SAMPLED_ROWS = 256
 
-_CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError)
+_CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
+_REMEDY = (
+    "give a column's cells one type, with None and not NaN or NaT for a missing one, or give write "
+    "a schema"
+)
 
 
 def read_piece(
-    path: bytes, offset: int, length: int, wanted: list[str] | None, is_sample: bool
+    path: bytes, offset: int, length: int, table: dict[str, Any], is_sample: bool
 ) -> Iterator[tuple[list[dict[str, Any]], int, float]]:
     """Yields some rows, how many of the file's come before them, and the share that is done.
 
     A piece has the row groups that start in it. A sample has a few rows of each that it touches.
     """
     name = os.fsdecode(path)
+    wanted = table["names"] if table["picks"] else None
+    of_folders = _columns_of_folders(name, table["typed_folders"])
     try:
         with pq.ParquetFile(pa.OSFile(name), buffer_size=1 << 16, pre_buffer=False) as file:
             picked = _pick_columns(name, file.schema_arrow.names, wanted)
@@ -44,7 +51,10 @@ def read_piece(
                 size = _batch_rows(about.num_rows, about.total_byte_size)
                 size = min(size, _SAMPLED_ROWS) if is_sample else size
                 for batch in file.iter_batches(size, [group], picked, use_threads=False):
-                    yield batch.to_pylist(), rows_before, max(start - offset, 0) / length
+                    rows = batch.to_pylist()
+                    for row in rows if of_folders else ():
+                        row |= of_folders | row
+                    yield rows, rows_before, max(start - offset, 0) / length
                     rows_before += batch.num_rows
                     if is_sample:
                         break
@@ -55,6 +65,16 @@ def read_piece(
             f"{name} cannot be read as Parquet, as the first file is: {error}; mend it, or leave "
             "it out"
         ) from None
+
+
+def _columns_of_folders(path: str, typed_folders: list[str]) -> dict[str, str | None]:
+    """Spark, Hive and pandas keep a column that they partition by only in names such as year=2020.
+
+    As they do, this leaves out the folders that are in all the paths that the user gave.
+    """
+    folders = (name for name in path.split("/")[:-1] if name not in typed_folders)
+    pairs = (map(unquote, name.split("=", 1)) for name in folders if "=" in name)
+    return {name: None if text == "__HIVE_DEFAULT_PARTITION__" else text for name, text in pairs}
 
 
 def _row_groups(metadata: Any) -> Iterator[tuple[int, int, int, int]]:
@@ -92,6 +112,8 @@ def _array(name: object, cells: Any, kind: Any = None) -> Any:
         array = pa.array(cells)
         if pa.types.is_temporal(array.type) and _kinds_of_time(cells) > 1:
             raise TypeError("it mixes dates, times with a zone, and times with none")
+        if "[us" in str(array.type) and _has_nanoseconds(cells):
+            array = pa.array(cells, _in_nanoseconds(array.type))
         if kind is None or array.type == kind:
             return array
         _check_fit(array, kind)
@@ -101,7 +123,7 @@ def _array(name: object, cells: Any, kind: Any = None) -> Any:
         if kind is not None and (pa.types.is_map(kind) or isinstance(error, OverflowError)):
             return pa.array(cells, kind)
         raise JobError(
-            f"the column {name!r} cannot be written as Parquet: {error}; give its cells one type"
+            f"the column {name!r} cannot be written as Parquet: {error}; {_REMEDY}"
         ) from None
 
 
@@ -119,6 +141,23 @@ def _check_fit(array: Any, kind: Any) -> None:
         array.cast(kind)
 
 
+def _has_nanoseconds(value: object) -> bool:
+    """pandas' times may, and pyarrow would infer a type that drops them."""
+    if isinstance(value, dict | list | tuple):
+        return any(map(_has_nanoseconds, value.values() if isinstance(value, dict) else value))
+    return bool(getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0))
+
+
+def _in_nanoseconds(kind: Any) -> Any:
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_in_nanoseconds(field.type)) for field in kind])
+    if pa.types.is_list(kind):
+        return pa.list_(_in_nanoseconds(kind.value_type))
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("ns", kind.tz)
+    return pa.duration("ns") if pa.types.is_duration(kind) else kind
+
+
 def _kinds_of_time(cells: Any) -> int:
     times = (cell for cell in cells if cell is not None)
     return len({isinstance(time, datetime) and (time.tzinfo is None,) for time in times})
@@ -129,8 +168,7 @@ def _unify(schemas: list[Any]) -> Any:
         return pa.unify_schemas(schemas or [pa.schema([])], promote_options="permissive")
     except _CONVERSION_ERRORS as error:
         raise JobError(
-            f"the items cannot be written as one Parquet table: {error}; give each column's cells "
-            "one type"
+            f"the items cannot be written as one Parquet table: {error}; {_REMEDY}"
         ) from None
 
 

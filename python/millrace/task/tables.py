@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from millrace import _engine
 from millrace.errors import JobError, shown
 from millrace.task import text
 
@@ -13,8 +14,6 @@ if TYPE_CHECKING:
     from millrace.task.writers import Chunk, Writer
 
 MOST_COLUMNS = 65_536
-_CHUNK_CHARACTERS = 1 << 15
-_SPELLED_BY_CSV = frozenset([str, int, float, bool, type(None)])
 
 
 def check_width(names: Collection[object]) -> None:
@@ -68,42 +67,15 @@ class Names:
         return list(self._names), self._are_named
 
 
-class _Lines:
-    """A file for csv.writer. That quotes a CR only if its lines end in one, so they do at first."""
-
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-        self.size = 0
-
-    def write(self, line: str) -> None:
-        self.lines.append(line[:-2])
-        self.size += len(line)
-
-    def take(self) -> bytes:
-        data = text.encoded("\n".join([*self.lines, ""]))
-        self.lines, self.size = [], 0
-        return data
-
-
 def writer(notes: list[tuple[list[Any], bool]], has_tabs: bool, given: list[str] | None) -> Writer:
-    import csv
-
     names = given or list(dict.fromkeys(name for seen, _ in notes for name in seen))
     has_header = bool(given) or any(are_named for _, are_named in notes)
+    header = _engine.take_table_lines(iter([names] * has_header), has_tabs, b"")[0]
 
     def write(items: Iterator[Any]) -> Iterator[Chunk]:
-        file = _Lines()
-        table = csv.writer(file, delimiter="\t" if has_tabs else ",", lineterminator="\r\n")
-        if has_header:
-            table.writerow(names)
-            yield file.take(), 0, None
-        for cells in rows_of(items, names, bool(given)):
-            is_plain = _SPELLED_BY_CSV.issuperset(map(type, cells))
-            table.writerow(cells if is_plain else map(text.cell, cells))
-            if file.size >= _CHUNK_CHARACTERS:
-                count = len(file.lines)
-                yield file.take(), count, None
-        count = len(file.lines)
-        yield file.take(), count, None
+        yield header, 0, None
+        rows = rows_of(items, names, bool(given))
+        while (taken := _engine.take_table_lines(rows, has_tabs, header))[1]:
+            yield *taken, None
 
     return write

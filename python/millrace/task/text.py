@@ -48,6 +48,8 @@ def to_json(value: object) -> str:
 def _for_json(value: Any) -> object:
     if isinstance(value, set | frozenset):
         return sorted(value, key=repr)
+    if hasattr(value, "isoformat") and value != value:
+        return None  # pandas' missing time.
     for method in ("isoformat", "tolist"):  # Those of dates, and of numpy's values.
         if hasattr(value, method):
             return getattr(value, method)()
@@ -58,37 +60,18 @@ def _for_json(value: Any) -> object:
     raise TypeError(f"JSON has no {type(value).__qualname__}")
 
 
-def cell(value: Any) -> str:
-    """One value as text. Bytes that are not UTF-8 come out as they were from `encoded`."""
+def cell(value: Any) -> bytes:
+    """One value as text, unless python/engine/output.cc knows its exact type."""
+    if isinstance(value, bytes | bytearray):
+        return bytes(value)
     if isinstance(value, str):
-        return str.__str__(value)
-    if value is None:
-        return ""
-    if isinstance(value, bytes):
-        return value.decode(errors="surrogateescape")
-    if isinstance(value, dict | list | tuple | set | frozenset) or as_dict(value):
-        return to_json(value)
+        return str.encode(value)
+    # The str of a collection may leave some of it out, as that of a numpy array does.
+    if hasattr(value, "__len__") or as_dict(value):
+        return to_json(value).encode()
     kind: Any = type(value)
     if kind.__str__ is object.__str__ and not isinstance(value, int | float | complex):
         raise JobError(
             f"cannot write {shown(value)}, which has no text of its own; convert it first"
         )
-    return str(value)
-
-
-def encoded(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
-
-
-def line(item: object) -> bytes:
-    return encoded(cell(item))
-
-
-def field(value: object) -> bytes:
-    """Of a tuple. One that would break its line apart is quoted, as in TSV."""
-    if isinstance(value, tuple):
-        return b"\t".join(map(field, value))
-    text = cell(value)
-    if "\t" in text or "\n" in text or "\r" in text:
-        text = '"{}"'.format(text.replace('"', '""'))
-    return encoded(text)
+    return str(value).encode()
