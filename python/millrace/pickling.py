@@ -5,6 +5,7 @@ import importlib
 import io
 import itertools
 import marshal
+import types
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -41,6 +42,7 @@ class Pickled:
 # Set while from_items stores its items. A task has none, and numbers no class.
 needs_of_items: ContextVar[Needs | None] = ContextVar("needs_of_items", default=None)
 _class_numbers = itertools.count()
+_TYPE_NAMES = {kind: name for name, kind in vars(types).items() if isinstance(kind, type)}
 _CachedFunction: Any = type(functools.cache(len))
 
 
@@ -53,6 +55,8 @@ def _cache_calls(function: Callable[..., Any], parameters: dict[str, Any]) -> ob
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Where it can, it makes pickles that load without cloudpickle: see task/functions.py."""
+
     def __init__(self, needs: Needs | None) -> None:
         self.file = io.BytesIO()
         self.needs = needs
@@ -63,6 +67,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return marshal.loads, (marshal.dumps(value),)  # cloudpickle would drop its file's name.
         if isinstance(value, CellType):
             return functions.make_cell, () if value == CellType() else (value.cell_contents,)
+        if isinstance(value, type) and value in _TYPE_NAMES:
+            return getattr, (types, _TYPE_NAMES[value])  # As in an annotation such as list[str].
         if isinstance(value, _CachedFunction) and not _is_importable(value):
             # It would pickle as its name alone, which a task cannot find in the script.
             return _cache_calls, (value.__wrapped__, value.cache_parameters())

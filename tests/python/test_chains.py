@@ -3,6 +3,7 @@
 import operator
 import os
 import random
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -125,6 +126,15 @@ def test_a_function_sees_the_variables_that_the_script_has_now(mr, monkeypatch):
     assert variable.collect() == [None]
     monkeypatch.setenv("MILLRACE_COLOUR", "red")
     assert variable.collect() == ["red"]
+
+
+def test_a_usual_function_spares_its_task_the_slow_imports(mr):
+    names = ["cloudpickle", "typing", "re"]
+
+    def loaded(_: int | None) -> list[str]:
+        return [name for name in names if name in sys.modules]
+
+    assert mr.from_items([0]).flat_map(loaded).collect() == []
 
 
 def test_results_keep_the_order_of_many_tasks(mr):
