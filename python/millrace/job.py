@@ -97,11 +97,11 @@ class Job:
                 "python-job",
                 [*submission.arguments, *flags],
                 self._private.environment() if self._private else None,
-                [*submission.side_files, *submission.stored_files],
+                [*submission.own_files, *submission.stored_files],
                 submission.reads_stdin,
             )
         finally:
-            for file in submission.side_files:
+            for file in submission.own_files:
                 file.close()
 
     def _follow(self, progress: Progress) -> Any:
@@ -130,7 +130,7 @@ def _error(message: str) -> JobError:
                 keyword = option.replace("-", "_")
                 message += f"\nIn Python, --{option} is the argument {keyword} of {calls}."
     message += "".join(f"\nIn Python, {hint}." for sign, hint in _HINTS.items() if sign in message)
-    message = re.sub(r"\A(\S+ \()/dev/fd/\d+", r"\1from_items", message)
+    message = re.sub(r"\A(\S+ \(|)/dev/fd/\d+", r"\1from_items", message)
     return JobError(_with_source_lines(message))
 
 

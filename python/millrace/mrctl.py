@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import subprocess
 import tempfile
@@ -83,7 +84,7 @@ class Mrctl:
     def explain_end(self) -> str:
         """For one that has ended too soon."""
         status = self.wait()
-        said = self.take_errors().strip().removeprefix("mrctl: ")
+        said = re.sub(r"\Amrctl[ \w-]*: | \(see mrctl .*\)\Z", "", self.take_errors().strip())
         return said or f"mrctl has ended with status {status}"
 
 

@@ -51,9 +51,9 @@ class Files:
 
 @dataclass(frozen=True, eq=False)
 class Stored:
-    """Items in a file of this process's, or in a folder on the cluster that `keeper` keeps."""
+    """Items in this process's memory or file, or in a folder on the cluster that `keeper` keeps."""
 
-    place: IO[bytes] | str
+    place: bytes | IO[bytes] | str
     needs: Needs
     keeper: object = None
 

@@ -16,6 +16,9 @@ from millrace.plan import Files, Stored, Stream
 
 T = TypeVar("T")
 
+# Fewer items than this stay in memory, since a process may have only so many files open.
+_MOST_HELD_BYTES = 1 << 20
+
 
 def read_lines(
     paths: PathLike | Iterable[PathLike],
@@ -91,23 +94,30 @@ def read_rows(
 
 
 def from_items(items: Iterable[T]) -> Dataset[T]:
-    """The items of any iterable. They are copied at once to a temporary file, not held in memory.
+    """The items of any iterable. They are copied at once, to a temporary file if they are many.
 
     Up to 4 MiB of them go to one task. For a few items that each take long, call repartition next.
     """
     if hasattr(items, "columns") and hasattr(items, "to_dict"):
         raise TypeError('a DataFrame would give only its names; pass its to_dict("records")')
+    needs, iterator = Needs(), iter(items)
     file = tempfile.TemporaryFile()  # noqa: SIM115
-    stored = Stored(file, Needs())
-    weakref.finalize(stored, file.close)
-    iterator = iter(items)
-    outer = needs_of_items.set(stored.needs)
+    outer = needs_of_items.set(needs)
     try:
         while lines := _engine.take_item_lines(iterator)[0]:
             file.write(lines)
+    except BaseException:
+        file.close()
+        raise
     finally:
         needs_of_items.reset(outer)
-    file.flush()
+    is_small = file.tell() <= _MOST_HELD_BYTES
+    file.seek(0)
+    if is_small:
+        with file:
+            return Dataset((Stream(Stored(file.read(), needs)),))
+    stored = Stored(file, needs)
+    weakref.finalize(stored, file.close)
     return Dataset((Stream(stored),))
 
 

@@ -15,18 +15,20 @@ _PYTHON_VERSION = "{}.{}".format(*sys.version_info)
 
 
 class Submission:
-    """The caller closes `side_files` once mrctl has started."""
+    """mrctl needs both lists of files. The caller closes `own_files` once that has started."""
 
     def __init__(self, plan: Plan, settings: Settings, private: PrivateCluster | None) -> None:
         is_private = private is not None
         self.arguments = [os.path.join(_TASK_FOLDER, "launch.sh")]
         self.stored_files: list[IO[bytes]] = []
+        self.own_files: list[IO[bytes]] = []
         self.reads_stdin = False
         self._add_inputs(plan)
         self._add_settings(plan, settings, is_private)
 
-        pythons = [settings.python] if settings.python else [sys.executable]
-        pythons += [] if settings.python else [f"python{_PYTHON_VERSION}"]
+        pythons = (
+            [settings.python] if settings.python else [sys.executable, f"python{_PYTHON_VERSION}"]
+        )
         description = _describe(plan, shares_path=is_private and not settings.python)
         description["variables"] = private.changed_variables() if private else {}
         for shuffle in description["shuffles"]:
@@ -36,10 +38,13 @@ class Submission:
             "plan": [marshal.dumps(description, 4)],
             "blobs": plan.blobs,
         }
-        self.side_files = [file_of(parts) for parts in contents.values()]
-        for name, file in zip(contents, self.side_files, strict=True):
-            self.arguments.append(f"--side-file={name}={path_of(file)}")
+        for name, parts in contents.items():
+            self.arguments.append(f"--side-file={name}={self._make_file(parts)}")
         self.arguments.append(f"--side-file=start.py={os.path.join(_TASK_FOLDER, 'start.py')}")
+
+    def _make_file(self, contents: list[bytes]) -> str:
+        self.own_files.append(file_of(contents))
+        return path_of(self.own_files[-1])
 
     def _add_inputs(self, plan: Plan) -> None:
         for name, origin in plan.inputs.items():
@@ -47,6 +52,8 @@ class Submission:
                 self._add_files(name, origin)
             elif isinstance(origin.place, str):
                 self.arguments.append(f"--kept-input={name}={origin.place}")
+            elif isinstance(origin.place, bytes):
+                self.arguments.append(f"--named-input={name}={self._make_file([origin.place])}")
             else:
                 self.arguments.append(f"--named-input={name}={path_of(origin.place)}")
                 self.stored_files.append(origin.place)

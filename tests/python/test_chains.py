@@ -146,6 +146,12 @@ def test_results_keep_the_order_of_many_tasks(mr):
     assert [(n, numbers.count()) for n in numbers.filter(lambda n: n < 2)] == [(0, 3000), (1, 3000)]
 
 
+def test_many_items_can_be_read_twice_in_a_job_and_again_in_another(mr):
+    numbers = mr.from_items(range(400_000))
+    assert numbers.union(numbers).count() == 800_000
+    assert numbers.collect() == list(range(400_000))
+
+
 def test_nothing_gives_nothing(mr):
     nothing = mr.from_items([])
     assert nothing.count() == 0
