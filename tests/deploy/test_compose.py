@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from harness import (
-    BUILD,
+    PYTHON_PACKAGES,
     SAMPLES,
     Outcome,
     generate,
@@ -159,7 +159,7 @@ def test_a_python_script_runs_from_the_host_and_in_a_container(stack):
         "print(years.union(mr.from_items(['1949'])).count_by_value().sort().collect())\n"
     )
     expected = "[('1949', 3), ('1950', 4), ('1951', 4)]\n"
-    env = stack.host.env | {"PYTHONPATH": str(BUILD / "lib/python3/dist-packages")}
+    env = stack.host.env | {"PYTHONPATH": str(PYTHON_PACKAGES)}
 
     assert (
         run(sys.executable, "-B", "data/years.py", cwd=stack.checkout, env=env).stdout == expected

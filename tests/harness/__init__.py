@@ -12,13 +12,14 @@ from harness import generate, reference
 from harness.cluster import Cluster, Server
 from harness.hosts import SpreadCluster
 from harness.mrctl import Job, Mrctl, Outcome, Running, read_parts
-from harness.places import BUILD, PROJECT, SAMPLES, is_sanitized, program
+from harness.places import BUILD, PROJECT, PYTHON_PACKAGES, SAMPLES, is_sanitized, program
 from harness.processes import PATIENCE_SECONDS, processes_under, wait_until
 
 __all__ = [
     "BUILD",
     "PATIENCE_SECONDS",
     "PROJECT",
+    "PYTHON_PACKAGES",
     "SAMPLES",
     "Cluster",
     "Job",

@@ -7,6 +7,7 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parents[2]
 SAMPLES = PROJECT / "samples"
 BUILD = Path(os.environ.get("MILLRACE_BUILD", PROJECT / "build")).resolve()
+PYTHON_PACKAGES = BUILD / "lib/python3/dist-packages"
 
 
 def is_sanitized() -> bool:

@@ -5,14 +5,12 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PATIENCE_SECONDS, Outcome, is_sanitized
+from harness import PATIENCE_SECONDS, PYTHON_PACKAGES, Outcome, is_sanitized
 from harness.processes import assert_no_process, private_environment
-
-PACKAGES = BUILD / "lib/python3/dist-packages"
 
 if is_sanitized():
     collect_ignore_glob = ["test_*.py"]  # Such a build has no extension module.
-sys.path.insert(0, str(PACKAGES))
+sys.path.insert(0, str(PYTHON_PACKAGES))
 
 
 @pytest.fixture
@@ -39,7 +37,7 @@ class Scripts:
         self.folder = folder
         self.root = root
         self.started = []
-        self.env = private_environment(root) | {"PYTHONPATH": str(PACKAGES)}
+        self.env = private_environment(root) | {"PYTHONPATH": str(PYTHON_PACKAGES)}
 
     def write(self, name, text):
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -2,12 +2,15 @@
 
 import json
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import closing
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-from harness import program, wait_until
+import pytest
+from harness import PYTHON_PACKAGES, is_sanitized, program, wait_until
 
 from web.site import FLAKY, MARKUP, Site, start_script, start_waiting_job
 
@@ -193,3 +196,21 @@ def test_ten_thousand_attempts(browser, make_cluster):
     assert find_colour(browser, "timeline", "failed") is None
     browser.click("#whole-timeline")
     assert find_colour(browser, "timeline", "failed") == [x, y]
+
+
+@pytest.mark.skipif(is_sanitized(), reason="such a build has no Python package")
+def test_a_python_job_shows_its_rounds_and_counters(browser, site, cluster):
+    script = (
+        "import millrace as mr\n"
+        "mr.connect(name='from python')\n"
+        "letters = mr.from_items('aba').map(lambda item: mr.add_to_counter('letters') or item)\n"
+        "letters.count_by_value().sort().write('out')\n"
+        "print(mr.last_job().id)"
+    )
+    env = cluster.env | {"PYTHONPATH": str(PYTHON_PACKAGES)}
+    job = subprocess.check_output([sys.executable, "-c", script], cwd=cluster.folder, env=env)
+
+    open_job(browser, site, job.decode().strip())
+
+    for text in ("from python", "count_by_value", "sort", "letters"):
+        browser.wait_for("body", text)
