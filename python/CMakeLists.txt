@@ -3,14 +3,16 @@ if(NOT SKBUILD AND NOT Python_EXECUTABLE)
   set(Python_EXECUTABLE /usr/bin/python3)
 endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-file(GLOB unpacked_nanobind /usr/local/src/millrace/nanobind-*)
-find_package(nanobind 3.1 CONFIG REQUIRED PATHS ${unpacked_nanobind})
 
-# A wheel's module keeps to Python's stable ABI, and so serves every version; nanobind's own part
-# then comes from the package nanobind-backend. Any other build links that part, for one version.
-set(linking "")
 if(SKBUILD)
+  # A wheel's module keeps to Python's stable ABI, and so serves every version. That needs the newer
+  # nanobind that pip brings, whose own part is then the package nanobind-backend.
+  find_package(nanobind 3.1 CONFIG REQUIRED)
   set(linking BACKEND_MODULE nanobind_backend)
+else()
+  # Debian's source, which scripts/install-packages unpacks, so that this build needs no PyPI.
+  find_package(nanobind CONFIG REQUIRED PATHS /usr/local/src/millrace/nanobind/cmake NO_DEFAULT_PATH)
+  set(linking "")
 endif()
 nanobind_add_module(python_engine NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${linking}
   engine/items.cc engine/job.cc engine/json_objects.cc engine/key_function.cc engine/keys.cc

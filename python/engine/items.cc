@@ -25,13 +25,10 @@ PyObject* NextOrRaise(Items& items) {
   try {
     if (!crossing_failure) return items.Next().release().ptr();
   } catch (nb::python_error& error) {
-    if (error.matches(PyExc_StopIteration)) {
-      // The loop that called this would take it for the end of the items.
-      error.restore();
-      nb::chain_error(PyExc_RuntimeError, "a function raised StopIteration");
-    } else {
-      error.restore();
-    }
+    // The loop that called this would take such an error for the end of the items.
+    const bool is_stop = error.matches(PyExc_StopIteration);
+    error.restore();
+    if (is_stop) nb::chain_error(PyExc_RuntimeError, "a function raised StopIteration");
     return nullptr;
   } catch (const TaskFailure& failure) {
     crossing_failure = failure;
@@ -56,6 +53,18 @@ PyObject* NextLent(PyObject* self) {
   PyObject* const item = NextOrRaise(*lent.items);
   lent.is_running = false;
   return item;
+}
+
+// Python 3.11 may not have made the exception's object yet, or given it its traceback.
+nb::object ExceptionOf(nb::python_error& error) {
+  PyObject *type = nullptr, *value = nullptr, *traceback = nullptr;
+  error.restore();
+  PyErr_Fetch(&type, &value, &traceback);
+  PyErr_NormalizeException(&type, &value, &traceback);
+  if (traceback != nullptr) PyException_SetTraceback(value, traceback);
+  Py_XDECREF(type);
+  Py_XDECREF(traceback);
+  return nb::steal(value);
 }
 
 TaskFailure::Blame BlameNamed(std::string_view name) {
@@ -92,9 +101,10 @@ void BindLentIterator(nb::module_& module) {
 void RunGuarded(const std::function<void()>& work, const std::function<std::string()>& place) {
   try {
     work();
-  } catch (const nb::python_error& error) {
+  } catch (nb::python_error& error) {
     if (crossing_failure) Fail(*crossing_failure);
-    const nb::object account = FromPackage("task.failure", "explain")(error.value());
+    const nb::object exception = ExceptionOf(error);
+    const nb::object account = FromPackage("task.failure", "explain")(exception);
     const auto blame = BlameNamed(nb::cast<std::string_view>(account[0]));
     const std::string where = blame == TaskFailure::Blame::kMachine ? "" : place();
     Fail({blame, std::string(BytesOf(account[1])) + (where.empty() ? "" : "\n" + where)});

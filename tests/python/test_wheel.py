@@ -27,6 +27,11 @@ def test_pip_install_gives_the_programs_and_the_package(scripts, tmp_path):
         env=env,
     )
 
+    # The wheel has another nanobind than the build, so an exception takes another way too.
+    code = "import millrace; millrace.read_lines('in').map(lambda line: 1 / 0).count()"
+    failed = subprocess.run(["venv/bin/python", "-c", code], cwd=tmp_path, env=env, stderr=-1)
+    assert b"in <lambda>\nZeroDivisionError: division by zero\nthe record is" in failed.stderr
+
     expected = reference.weather((tmp_path / "in").read_text())
     assert read_parts(tmp_path / "one") == read_parts(tmp_path / "two") == expected
     assert "-cp311-abi3-manylinux" in wheel.name
