@@ -3,6 +3,7 @@
 import linecache
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,7 +62,8 @@ class Job:
         try:
             job = self._follow(progress)
             if job["state"] != "succeeded":
-                raise _error(job["error"].strip() or f"the job {job['id']} was {job['state']}")
+                why = self._in_users_names(job["error"].strip())
+                raise _error(why or f"the job {job['id']} was {job['state']}")
             progress.note(self._mrctl.take_errors())
         except BaseException:
             self._mrctl.stop()
@@ -91,18 +93,17 @@ class Job:
             raise _error(f"cannot read the job's result: {self._mrctl.explain_end()}")
 
     def _submit(self, plan: Plan, flags: Sequence[str]) -> Mrctl:
-        submission = Submission(plan, cluster.settings, self._private)
-        try:
+        with closing(Submission(plan, cluster.settings, self._private)) as submission:
+            self._renamed = submission.renamed
+            environment = self._private.environment() if self._private else None
             return Mrctl(
-                "python-job",
-                [*submission.arguments, *flags],
-                self._private.environment() if self._private else None,
-                [*submission.own_files, *submission.stored_files],
-                submission.reads_stdin,
+                "python-job", [*submission.arguments, *flags], environment, submission.files
             )
-        finally:
-            for file in submission.own_files:
-                file.close()
+
+    def _in_users_names(self, message: str) -> str:
+        for path, name in self._renamed.items():
+            message = name.join(re.split(rf"{re.escape(path)}(?!\d)", message))
+        return message
 
     def _follow(self, progress: Progress) -> Any:
         """Returns the job's last status."""
@@ -116,7 +117,7 @@ class Job:
                 raise _error(culprit.explain_end()) from None
             if report is not None:
                 for remark in report["remarks"]:
-                    progress.note(remark)
+                    progress.note(self._in_users_names(remark))
                 if report["job"]["state"] not in ("queued", "running"):
                     return report["job"]
                 line = report["progress"]
@@ -130,7 +131,6 @@ def _error(message: str) -> JobError:
                 keyword = option.replace("-", "_")
                 message += f"\nIn Python, --{option} is the argument {keyword} of {calls}."
     message += "".join(f"\nIn Python, {hint}." for sign, hint in _HINTS.items() if sign in message)
-    message = re.sub(r"\A(\S+ \(|)/dev/fd/\d+", r"\1from_items", message)
     return JobError(_with_source_lines(message))
 
 

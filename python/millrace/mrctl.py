@@ -25,7 +25,6 @@ class Mrctl:
         arguments: Sequence[str],
         environment: Mapping[str, str] | None = None,
         files: Sequence[IO[bytes]] = (),
-        shares_stdin: bool = False,
     ) -> None:
         """`arguments` may name each of `files` by path_of."""
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
@@ -38,7 +37,7 @@ class Mrctl:
             self._process = subprocess.Popen(
                 [programs.path_of("mrctl"), command, path_of(listed)],
                 env=environment,
-                stdin=None if shares_stdin else subprocess.DEVNULL,
+                stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,
                 bufsize=0,

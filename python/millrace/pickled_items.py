@@ -22,6 +22,23 @@ else:
 classes: dict[int, type] = {}
 numbers: dict[type, int] = {}
 
+# A bare object() is nothing but its identity, so all of a task's copies of one must be the same.
+_markers: dict[int, object] = {}
+_marker_numbers: dict[object, int] = {}
+
+
+def marker_numbered(number: int) -> object:
+    marker = _markers.setdefault(number, object())
+    _marker_numbers[marker] = number
+    return marker
+
+
+def reduce_marker(marker: object, is_script: bool) -> Any:
+    if is_script:
+        _markers[_marker_numbers.setdefault(marker, id(marker))] = marker
+    number = _marker_numbers.get(marker)
+    return NotImplemented if number is None else (marker_numbered, (number,))
+
 
 def add_classes(numbered: dict[int, type]) -> None:
     classes.update(numbered)

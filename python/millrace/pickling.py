@@ -63,6 +63,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(self.file, protocol=5)
 
     def reducer_override(self, value: Any) -> Any:
+        if type(value) is object:
+            return pickled_items.reduce_marker(value, is_script=self.needs is not None)
         if isinstance(value, CodeType):
             return marshal.loads, (marshal.dumps(value),)  # cloudpickle would drop its file's name.
         if isinstance(value, CellType):

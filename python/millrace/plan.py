@@ -46,6 +46,7 @@ class Files:
     encoding: str
     max_bad_records: int
     recursive: bool
+    copies: dict[str, IO[bytes]]  # Of the paths that are pipes, which more than one job may read.
     table: dict[str, Any] | None = None  # The options of read_rows. None reads lines.
 
 

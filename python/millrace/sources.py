@@ -3,14 +3,17 @@
 import codecs
 import os
 import re
-import tempfile
+import shutil
+import stat
+import sys
 import weakref
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from millrace import _engine, arguments
 from millrace.arguments import PathLike
 from millrace.dataset import Dataset
+from millrace.mrctl import file_of
 from millrace.pickling import Needs, dump_function, needs_of_items
 from millrace.plan import Files, Stored, Stream
 
@@ -31,7 +34,8 @@ def read_lines(
 
     Args:
         paths: A file, a folder or a glob, or a list of those. Compressed files and archives are
-            unpacked. In a folder, names that start with _ or . are skipped.
+            unpacked, and "-" is standard input. In a folder, names that start with _ or . are
+            skipped.
         encoding: That of the files that have no BOM.
         max_bad_records: How many lines may be skipped, and reported, before the job fails. A line
             is bad if it is not in the encoding, or if a function raises BadRecord for it.
@@ -101,7 +105,7 @@ def from_items(items: Iterable[T]) -> Dataset[T]:
     if hasattr(items, "columns") and hasattr(items, "to_dict"):
         raise TypeError('a DataFrame would give only its names; pass its to_dict("records")')
     needs, iterator = Needs(), iter(items)
-    file = tempfile.TemporaryFile()  # noqa: SIM115
+    file = file_of([])
     outer = needs_of_items.set(needs)
     try:
         while lines := _engine.take_item_lines(iterator)[0]:
@@ -125,6 +129,26 @@ def _flag(name: str, given: object) -> bool:
     if not isinstance(given, bool):
         raise TypeError(f"{name} must be True or False, not {given!r}")
     return given
+
+
+def _is_pipe(path: str) -> bool:
+    """Or anything else that only this process can open."""
+    return path in ("-", "/dev/stdin") or path.startswith("/dev/fd/") or _is_fifo(path)
+
+
+def _is_fifo(path: str) -> bool:
+    return os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
+
+
+def _copy_pipe(path: str) -> IO[bytes]:
+    copy = file_of([])
+    if path == "-":
+        shutil.copyfileobj(sys.stdin.buffer, copy)
+    else:
+        with open(path, "rb") as pipe:
+            shutil.copyfileobj(pipe, copy)
+    copy.flush()
+    return copy
 
 
 def _iconv_name(encoding: str) -> str:
@@ -154,6 +178,9 @@ def _read(
         encoding=_iconv_name(encoding),
         max_bad_records=arguments.whole_number("max_bad_records", max_bad_records),
         recursive=recursive,
+        copies={text: _copy_pipe(text) for text in dict.fromkeys(texts) if _is_pipe(text)},
         table=table,
     )
+    for copy in files.copies.values():
+        weakref.finalize(files, copy.close)
     return Dataset((Stream(files),))

@@ -15,14 +15,14 @@ _PYTHON_VERSION = "{}.{}".format(*sys.version_info)
 
 
 class Submission:
-    """mrctl needs both lists of files. The caller closes `own_files` once that has started."""
+    """mrctl must inherit `files`. Close this once it has started."""
 
     def __init__(self, plan: Plan, settings: Settings, private: PrivateCluster | None) -> None:
         is_private = private is not None
         self.arguments = [os.path.join(_TASK_FOLDER, "launch.sh")]
-        self.stored_files: list[IO[bytes]] = []
-        self.own_files: list[IO[bytes]] = []
-        self.reads_stdin = False
+        self.files: list[IO[bytes]] = []
+        self.renamed: dict[str, str] = {}  # What the user knows the paths of some inputs as.
+        self._made: list[IO[bytes]] = []
         self._add_inputs(plan)
         self._add_settings(plan, settings, is_private)
 
@@ -39,12 +39,17 @@ class Submission:
             "blobs": plan.blobs,
         }
         for name, parts in contents.items():
-            self.arguments.append(f"--side-file={name}={self._make_file(parts)}")
+            self.files.append(self._make_file(parts))
+            self.arguments.append(f"--side-file={name}={path_of(self.files[-1])}")
         self.arguments.append(f"--side-file=start.py={os.path.join(_TASK_FOLDER, 'start.py')}")
 
-    def _make_file(self, contents: list[bytes]) -> str:
-        self.own_files.append(file_of(contents))
-        return path_of(self.own_files[-1])
+    def close(self) -> None:
+        for file in self._made:
+            file.close()
+
+    def _make_file(self, contents: list[bytes]) -> IO[bytes]:
+        self._made.append(file_of(contents))
+        return self._made[-1]
 
     def _add_inputs(self, plan: Plan) -> None:
         for name, origin in plan.inputs.items():
@@ -52,19 +57,27 @@ class Submission:
                 self._add_files(name, origin)
             elif isinstance(origin.place, str):
                 self.arguments.append(f"--kept-input={name}={origin.place}")
+                self.renamed[origin.place] = "cache()"
             elif isinstance(origin.place, bytes):
-                self.arguments.append(f"--named-input={name}={self._make_file([origin.place])}")
+                self._add_open_file(name, self._make_file([origin.place]), "from_items")
             else:
-                self.arguments.append(f"--named-input={name}={path_of(origin.place)}")
-                self.stored_files.append(origin.place)
+                self._add_open_file(name, origin.place, "from_items")
+
+    def _add_open_file(self, name: str, file: IO[bytes], shown: str) -> None:
+        self.files.append(file)
+        self.arguments.append(f"--named-input={name}={path_of(file)}")
+        self.renamed[path_of(file)] = shown
 
     def _add_files(self, name: str, files: Files) -> None:
         # A path stays relative if it can, since the folder's own name must not be read as a glob.
         folder = "" if files.folder == os.getcwd() else files.folder
         for path in files.paths:
-            self.reads_stdin |= path in ("-", "/dev/stdin")
-            whole = path if path == "-" else os.path.join(folder, path)
-            self.arguments.append(f"--named-input={name}={whole}")
+            if path in files.copies:
+                self._add_open_file(
+                    name, files.copies[path], "standard input" if path == "-" else path
+                )
+            else:
+                self.arguments.append(f"--named-input={name}={os.path.join(folder, path)}")
 
     def _add_settings(self, plan: Plan, settings: Settings, is_private: bool) -> None:
         files = [origin for origin in plan.inputs.values() if not isinstance(origin, Stored)]

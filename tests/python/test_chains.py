@@ -137,6 +137,13 @@ def test_a_usual_function_spares_its_task_the_slow_imports(mr):
     assert mr.from_items([0]).flat_map(loaded).collect() == []
 
 
+def test_a_marker_is_the_same_object_in_every_function(mr):
+    missing = object()
+    marked = mr.from_items([0, 1, missing]).map(lambda n: n or missing).repartition(1)
+    assert marked.filter(lambda n: n is not missing).collect() == [1]
+    assert marked.collect() == [missing, 1, missing]
+
+
 def test_results_keep_the_order_of_many_tasks(mr):
     mr.connect(split_size=2000)
     numbers = mr.from_items(range(3000))

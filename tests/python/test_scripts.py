@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -133,6 +134,17 @@ def test_a_worker_that_lacks_something_is_named_with_its_interpreter(scripts, sh
     worker = f"the worker on {os.uname().nodename}"
     assert f"{worker} runs {sys.executable}, which lacks the package rare" in printed
     assert f"{worker} has no interpreter /no/python" in printed
+
+
+def test_standard_input_can_be_read_by_several_jobs(scripts):
+    text = """
+        import millrace as mr
+        lines = mr.read_lines("-")
+        print(lines.count(), lines.collect())
+        lines.map(int).count()
+    """
+    printed, errors = scripts.start(text, stdin=subprocess.PIPE).communicate("1\nb\n")
+    assert printed == "2 ['1', 'b']\n" and "the record is standard input, line 2: b" in errors
 
 
 def test_a_loop_keeps_only_the_caches_that_it_still_refers_to(scripts, make_cluster):
