@@ -12,10 +12,10 @@ std::string StateName(proto::JobState state);
 
 // 3/8.
 std::string DoneOfTotal(const proto::TaskCount& tasks);
-
-// 2027-01-05T09:30:00Z.
 int PercentDone(const proto::TaskCount& tasks);
 std::string ProgressLine(const proto::JobStatus& job);  // A bar, and then the stage in words.
+
+// 2027-01-05T09:30:00Z.
 std::string FormatUnixMillis(int64_t time);
 
 // Several lines: how the job ended or how far it is, then its error, or its output and counters.

@@ -32,6 +32,20 @@ class Source : public Items {
   virtual bool Reject(const std::string& /*why*/) { return false; }
 };
 
+// Calls `take` with each of `items` until it returns an object, and returns that; or null at the
+// end. If it raises BadRecord, the source's record is rejected and the next item is taken.
+template <class Take>
+nb::object TakeUntilResult(Items& items, Source& source, Take take) {
+  for (nb::object item; (item = items.Next()).is_valid();) {
+    try {
+      if (nb::object result = take(item); result.is_valid()) return result;
+    } catch (const nb::python_error& error) {
+      source.RejectOrRethrow(error);
+    }
+  }
+  return {};
+}
+
 // Lends some Items to Python code as an iterator, which raises if it is used after the loan.
 class Loan {
  public:

@@ -30,13 +30,10 @@ void EmitRecord(EmitPort& port, std::string_view key, std::string_view value) {
 
 template <class Add>
 void AddEach(Items& items, Source& source, Add add) {
-  for (nb::object item; (item = items.Next()).is_valid();) {
-    try {
-      add(item);
-    } catch (const nb::python_error& error) {
-      source.RejectOrRethrow(error);
-    }
-  }
+  TakeUntilResult(items, source, [&](nb::handle item) {
+    add(item);
+    return nb::object();
+  });
 }
 
 // The engine's own table adds these up. A key that is not plain is followed by itself as a value.

@@ -2,7 +2,6 @@
 
 #include <mr/internal/ports.h>
 
-#include <optional>
 #include <vector>
 
 namespace millrace::python {
@@ -35,14 +34,7 @@ class Map final : public Items, StepParts {
   explicit Map(StepParts parts) : StepParts(std::move(parts)) {}
 
   nb::object Next() override {
-    for (nb::object item; (item = input.Next()).is_valid();) {
-      try {
-        return Apply(item);
-      } catch (const nb::python_error& error) {
-        source.RejectOrRethrow(error);
-      }
-    }
-    return {};
+    return TakeUntilResult(input, source, [&](nb::handle item) { return Apply(item); });
   }
 };
 
@@ -51,14 +43,9 @@ class Filter final : public Items, StepParts {
   explicit Filter(StepParts parts) : StepParts(std::move(parts)) {}
 
   nb::object Next() override {
-    for (nb::object item; (item = input.Next()).is_valid();) {
-      try {
-        if (nb::bool_(Apply(item))) return item;
-      } catch (const nb::python_error& error) {
-        source.RejectOrRethrow(error);
-      }
-    }
-    return {};
+    return TakeUntilResult(input, source, [&](const nb::object& item) {
+      return nb::bool_(Apply(item)) ? item : nb::object();
+    });
   }
 };
 

@@ -19,6 +19,11 @@ nb::object ConvertCell(nb::handle name, nb::handle type, nb::handle cell) {
   return convert(name, type, cell);
 }
 
+nb::object ConvertJsonNumber(nb::handle name, nb::handle type, std::string_view line) {
+  static const nb::handle convert = FromPackage("task.columns", "convert_json_number");
+  return convert(name, type, line);
+}
+
 // The `types` of read_rows, by name.
 nb::dict LoadTypes(nb::handle plan) {
   return plan["types"].is_none() ? nb::dict() : nb::cast<nb::dict>(LoadFunction(plan["types"]));
@@ -43,9 +48,8 @@ class Reshaper {
       const nb::handle type = PyDict_GetItem(types_.ptr(), column.name().ptr());
       if (cell.is_valid() && type.is_valid() && !cell.type().is(type)) {
         const bool wants_digits = !json.empty() && PyFloat_CheckExact(cell.ptr());
-        cell = wants_digits
-                   ? FromPackage("task.columns", "convert_json_number")(column.name(), type, json)
-                   : ConvertCell(column.name(), type, cell);
+        cell = wants_digits ? ConvertJsonNumber(column.name(), type, json)
+                            : ConvertCell(column.name(), type, cell);
       }
       if (cell.is_valid() || picks_) shaped[column.name()] = cell.is_valid() ? cell : nb::none();
     }

@@ -1,7 +1,6 @@
 #include "python/engine/values.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "mr/internal/record.h"
 
