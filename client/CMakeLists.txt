@@ -8,13 +8,14 @@ add_library(client STATIC
   report/status_feed.cc report/table.cc
   request/describe.cc request/job_flags.cc request/job_package.cc request/parameter_flags.cc
   request/places.cc)
-target_link_libraries(client PUBLIC common_rpc proto_control)
+target_link_libraries(client PUBLIC common_rpc proto_control s3)
 
 add_subdirectory(hadoop)
 
 add_executable(mrctl
   main.cc commands/follow.cc commands/hadoop.cc commands/inspect.cc commands/new.cc
-  commands/python.cc commands/replay.cc commands/start.cc commands/stream.cc commands/ui.cc)
+  commands/python.cc commands/replay.cc commands/s3.cc commands/start.cc commands/stream.cc
+  commands/ui.cc)
 target_link_libraries(mrctl PRIVATE client client_hadoop)
 
 # Nothing here touches a record, so a quick build matters more than the last of the speed.

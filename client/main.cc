@@ -34,6 +34,7 @@ constexpr Command kCommands[] = {
     {"replay", ReplayCommand, "Run one task of a job under a debugger"},
     {"python-cluster", PythonClusterCommand, nullptr},
     {"python-job", PythonJobCommand, nullptr},
+    {"s3", S3Command, nullptr},
 };
 
 std::string Usage() {

@@ -34,6 +34,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "The master, the worker, mrctl, the built-in jobs, the Python package, and the\nheaders and CMake package for writing jobs in C++.")
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS ca-certificates)  # For S3.
 # Only compiling a job needs these. The sdk image installs the same list.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
   "cmake, g++, make, libbz2-dev, libprotobuf-dev, libxxhash-dev, libzstd-dev, zlib1g-dev")

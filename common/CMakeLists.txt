@@ -1,6 +1,6 @@
 # What job executables link too: nothing but the standard library and the codecs.
 add_library(common_base STATIC
-  coder.cc exact_sum.cc system/crash_point.cc system/fd.cc system/spawn.cc
+  coder.cc exact_sum.cc system/crash_point.cc system/fd.cc system/local_socket.cc system/spawn.cc
   text/hadoop_properties.cc text/utf8.cc)
 millrace_find_archives(codec_archives z bz2 zstd)
 target_link_libraries(common_base PRIVATE ${codec_archives})
@@ -13,9 +13,10 @@ set(CMAKE_UNITY_BUILD ON)
 
 add_library(common STATIC
   bounded_log.cc flags.cc log.cc sha256.cc status.cc version.cc rpc/address.cc rpc/token.cc
-  system/files.cc system/identity.cc system/machine.cc system/random.cc system/stop.cc
-  text/task_name.cc text/text.cc text/units.cc)
-target_link_libraries(common PUBLIC common_base millrace_google fmt::fmt PRIVATE spdlog::spdlog CLI11::CLI11)
+  system/aws_keys.cc system/files.cc system/identity.cc system/machine.cc system/module.cc
+  system/random.cc system/stop.cc text/task_name.cc text/text.cc text/units.cc)
+target_link_libraries(common PUBLIC common_base millrace_google fmt::fmt
+  PRIVATE spdlog::spdlog CLI11::CLI11 ${CMAKE_DL_LIBS})
 set_source_files_properties(version.cc PROPERTIES COMPILE_DEFINITIONS MILLRACE_VERSION="${PROJECT_VERSION}")
 if(NOT MILLRACE_SANITIZE)
   set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O1)

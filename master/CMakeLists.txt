@@ -13,10 +13,11 @@ add_library(master_scheduler STATIC
 target_link_libraries(master_scheduler PUBLIC common proto_orders)
 
 add_library(master_files STATIC
-  admission.cc folders.cc input/glob.cc input/listing.cc output/claim.cc output/commit.cc
-  output/guards.cc output/leftovers.cc scratch.cc store/blob_store.cc store/database.cc
-  store/job_store.cc store/job_store_reads.cc store/schema.cc)
-target_link_libraries(master_files PUBLIC master_scheduler PRIVATE SQLite::SQLite3)
+  admission.cc folders.cc input/glob.cc input/listing.cc input/s3_listing.cc output/claim.cc
+  output/commit.cc output/guards.cc output/leftovers.cc output/output.cc output/s3_claim.cc
+  output/s3_folder.cc output/s3_output.cc output/s3_uploads.cc scratch.cc storage.cc
+  store/blob_store.cc store/database.cc store/job_store.cc store/job_store_reads.cc store/schema.cc)
+target_link_libraries(master_files PUBLIC master_scheduler s3 PRIVATE SQLite::SQLite3)
 
 add_subdirectory(web)
 

@@ -2,14 +2,17 @@
 
 #include <climits>
 #include <ctime>
+#include <future>
 #include <set>
 
 #include "common/log.h"
 #include "common/system/crash_point.h"
 #include "common/system/random.h"
+#include "common/text/s3_url.h"
 #include "master/folders.h"
 #include "master/input/listing.h"
 #include "master/output/guards.h"
+#include "master/output/s3_claim.h"
 
 namespace millrace {
 namespace {
@@ -26,8 +29,8 @@ absl::Status CheckForm(const proto::Submission& submission) {
   }
   if (submission.inputs().empty()) return malformed("the job has no input");
   if (submission.max_attempts() == 0) return malformed("--max-attempts must be at least 1");
-  if (!IsAbsolutePath(submission.settings().output()) ||
-      !IsAbsolutePath(submission.working_dir())) {
+  const std::string& output = submission.settings().output();
+  if (!(IsAbsolutePath(output) || IsS3Url(output)) || !IsAbsolutePath(submission.working_dir())) {
     return malformed(fmt::format(
         "the output and the working folder must be absolute paths of under {} bytes", PATH_MAX));
   }
@@ -101,27 +104,38 @@ absl::Status ReserveId(JobSpec& job, JobStore& store) {
     ASSIGN_OR_RETURN(reserved, store.AddIntent({job.id, job.output}));
   }
   job.submission.mutable_settings()->set_job_id(job.id);
-  job.attempts_dir = Claim(job.output, job.id).attempts();
   return absl::OkStatus();
 }
 
-// If the release fails, the intent stays for the next start to try again.
-absl::Status Withdraw(const ClaimIntent& intent, UniqueFd claim_lock, JobStore& store) {
-  const absl::Status released = Claim(intent.output, intent.job_id).Release(std::move(claim_lock));
-  if (released.ok()) return store.DropIntent(intent.job_id);
-  LogWarning("job {} was not accepted, and its claim remains: {}", intent.job_id,
-             Message(released));
+// If that fails, the intent stays for the next start to try again.
+absl::Status Withdraw(const std::string& job_id, Output& output, JobStore& store) {
+  const absl::Status released = output.Withdraw();
+  if (released.ok()) return store.DropIntent(job_id);
+  LogWarning("job {} was not accepted, and its claim remains: {}", job_id, Message(released));
   return absl::OkStatus();
 }
 
-absl::Status ClaimOutput(AdmittedJob& job, const Listing& listing, const Claimant& claimant) {
-  CrashPoint("submit-before-claim");
-  const Claim claim(job.spec->output, job.spec->id);
-  ASSIGN_OR_RETURN(job.claim_lock, claim.Take(claimant));
-  CrashPoint("submit-after-claim");
-  RETURN_IF_ERROR(claim.CheckNoneAbove());
-  RETURN_IF_ERROR(CheckOutputGuards(*job.spec, listing.folders));
-  return claim.CheckNoneWithin();
+// Fills in the job's input and output, and checks that the output could be taken now. Returns the
+// input's folders.
+absl::StatusOr<std::vector<std::string>> FindPlaces(JobSpec& job) {
+  const proto::Submission& submission = job.submission;
+  // An output in S3 is looked at meanwhile, since each look costs a round trip.
+  std::future<absl::Status> s3_check;
+  if (IsS3Url(submission.settings().output())) {
+    job.output = submission.settings().output();
+    while (job.output.ends_with('/') && !BucketOf(job.output).empty()) job.output.pop_back();
+    job.submission.mutable_settings()->set_output(job.output);
+    s3_check =
+        std::async(std::launch::async, CheckS3OutputFree, job.output, submission.overwrite());
+  }
+  ASSIGN_OR_RETURN(Listing listing, ListInput(submission));
+  job.input = std::move(listing.input);
+  if (submission.plan_reads_files()) {
+    RETURN_IF_ERROR(CheckAtMost(job.input.ByteSizeLong(), kMaxTaskBytes,
+                                "bytes of input paths if its plan reads the files"));
+  }
+  RETURN_IF_ERROR(AsOutputRefusal(s3_check.valid() ? s3_check.get() : FindOutput(job, listing)));
+  return std::move(listing.folders);
 }
 
 }  // namespace
@@ -131,24 +145,21 @@ absl::StatusOr<AdmittedJob> Admit(const proto::Submission& submission, Time now,
   RETURN_IF_ERROR(CheckForm(submission));
   RETURN_IF_ERROR(CheckLimits(submission));
   const auto spec = std::make_shared<JobSpec>();
-  AdmittedJob job = {spec, blobs.Keep(BlobsOf(submission)), UniqueFd()};
+  AdmittedJob job = {spec, blobs.Keep(BlobsOf(submission)), nullptr};
   RETURN_IF_ERROR(CheckUploaded(submission, blobs));
 
-  ASSIGN_OR_RETURN(Listing listing, ListInput(submission));
   spec->submitted = now;
   spec->submission = submission;
-  spec->input = std::move(listing.input);
-  if (submission.plan_reads_files()) {
-    RETURN_IF_ERROR(CheckAtMost(spec->input.ByteSizeLong(), kMaxTaskBytes,
-                                "bytes of input paths if its plan reads the files"));
-  }
-  RETURN_IF_ERROR(AsOutputRefusal(FindOutput(*spec, listing)));
+  ASSIGN_OR_RETURN(const std::vector<std::string> input_folders, FindPlaces(*spec));
   RETURN_IF_ERROR(ReserveId(*spec, store));
+  job.output = Output::Of(spec, claimant, store);
+  spec->attempts_dir = job.output->attempts_dir();
 
-  absl::Status status = AsOutputRefusal(ClaimOutput(job, listing, claimant));
+  CrashPoint("submit-before-claim");
+  absl::Status status = AsOutputRefusal(job.output->Take(input_folders));
   if (status.ok()) status = store.AddJob(*spec);
   if (!status.ok()) {
-    Withdraw({spec->id, spec->output}, std::move(job.claim_lock), store).IgnoreError();
+    Withdraw(spec->id, *job.output, store).IgnoreError();
     return status;
   }
   CrashPoint("submit-after-store");
@@ -157,7 +168,12 @@ absl::StatusOr<AdmittedJob> Admit(const proto::Submission& submission, Time now,
 
 absl::Status ReleaseUnadmitted(JobStore& store) {
   ASSIGN_OR_RETURN(const std::vector<ClaimIntent> intents, store.Intents());
-  for (const ClaimIntent& intent : intents) RETURN_IF_ERROR(Withdraw(intent, UniqueFd(), store));
+  for (const ClaimIntent& intent : intents) {
+    const auto job = std::make_shared<JobSpec>();
+    job->id = intent.job_id;
+    job->output = intent.output;
+    RETURN_IF_ERROR(Withdraw(job->id, *Output::Of(job, Claimant(), store), store));
+  }
   return absl::OkStatus();
 }
 

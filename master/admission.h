@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "master/output/claim.h"
+#include "master/output/output.h"
 #include "master/scheduler/records.h"
 #include "master/store/blob_store.h"
 #include "master/store/job_store.h"
@@ -15,11 +15,11 @@ namespace millrace {
 struct AdmittedJob {
   std::shared_ptr<const JobSpec> spec;
   BlobStore::Pin blobs;
-  UniqueFd claim_lock;
+  std::shared_ptr<Output> output;
 };
 
-// It waits for the file system, so call it with no lock held. Any thread may. An error has the
-// code that Control.Submit states for it.
+// It waits for the file system or S3, so call it with no lock held. Any thread may. An error has
+// the code that Control.Submit states for it.
 absl::StatusOr<AdmittedJob> Admit(const proto::Submission& submission, Time now,
                                   const Claimant& claimant, JobStore& store, BlobStore& blobs);
 

@@ -14,6 +14,7 @@ inline constexpr size_t kMaxInputFiles = 1'000'000;
 inline constexpr size_t kMaxInputFolders = 1'000'000;       // In which files are looked for.
 inline constexpr uint64_t kMaxInputPathBytes = 256 * kMiB;  // Of its files and folders together.
 inline constexpr size_t kMaxGlobAlternatives = 10'000;      // That one input's braces stand for.
+inline constexpr size_t kMaxReplacedObjects = 2'000'000;    // Of an earlier output in S3.
 inline constexpr int kMaxSideFiles = 1'000;
 inline constexpr size_t kMaxJobNameBytes = 4 * kKiB;
 

@@ -9,6 +9,7 @@
 #include "common/flags.h"
 #include "common/log.h"
 #include "common/system/stop.h"
+#include "common/text/s3_url.h"
 #include "common/text/text.h"
 #include "master/folders.h"
 #include "master/rpc/services.h"
@@ -34,8 +35,9 @@ Flag AddFlags(Flags& flags, CommandLine& line) {
       .Default("as --http");
   flags.AddText("--state-dir", "DIR", line.state_dir, "Where jobs are kept, on a local disk")
       .Default("~/.local/state/millrace/master");
-  flags.AddText("--scratch-dir", "DIR", line.scratch_dir,
-                "A folder that all workers see, for clients' standard input and output");
+  flags.AddText(
+      "--scratch-dir", "DIR", line.scratch_dir,
+      "A folder that all workers see, or one in S3, for clients' standard input and output");
   flags.AddDuration("--worker-timeout", line.master.worker_timeout,
                     "How long a worker may be silent before its work is given to others");
   line.credentials.AddServerFlags(flags);
@@ -56,7 +58,10 @@ absl::StatusOr<MasterOptions> FinishOptions(const CommandLine& line) {
   std::error_code error;
   options.state_dir = std::filesystem::absolute(options.state_dir, error);
   if (error) return ErrnoError("find", line.state_dir, error.value());
-  if (!line.scratch_dir.empty()) {
+  if (IsS3Url(line.scratch_dir)) {
+    RETURN_IF_ERROR(WithContext("--scratch-dir", s3::CheckUrl(line.scratch_dir)));
+    options.scratch_dir = line.scratch_dir;
+  } else if (!line.scratch_dir.empty()) {
     ASSIGN_OR_RETURN(options.scratch_dir,
                      Resolve(std::filesystem::absolute(line.scratch_dir, error)));
   }

@@ -9,7 +9,6 @@
 #include "common/log.h"
 #include "common/system/crash_point.h"
 #include "common/system/identity.h"
-#include "master/output/commit.h"
 
 namespace millrace {
 namespace {
@@ -44,9 +43,10 @@ void LogAttempt(const AttemptRecord& attempt) {
 }
 
 // What stays goes with the claim, at the job's end.
-void RemoveSavedRuns(const std::string& folder, const std::shared_ptr<std::mutex>& claim_mutex) {
+void RemoveSavedRuns(const std::string& folder, const std::shared_ptr<Output>& output,
+                     const std::shared_ptr<std::mutex>& claim_mutex) {
   const std::lock_guard claim(*claim_mutex);
-  RemoveTree(folder).IgnoreError();
+  output->RemoveSavedRuns(folder).IgnoreError();
 }
 
 }  // namespace
@@ -78,7 +78,8 @@ Master::Master(const MasterOptions& options, std::unique_ptr<JobStore> store,
       scheduler_({store_->incarnation(), options.worker_timeout, options.private_workers}, saved,
                  Now()) {
   for (const SavedJob& job : saved.jobs) {
-    live_jobs_[job.spec->id].admitted = {job.spec, blobs_->Keep(BlobsOf(job.spec->submission)), {}};
+    live_jobs_[job.spec->id].admitted = {job.spec, blobs_->Keep(BlobsOf(job.spec->submission)),
+                                         Output::Of(job.spec, claimant_, *store_)};
     LogInfo("job {} carries on", job.spec->id);
   }
 }
@@ -251,6 +252,16 @@ void Master::Detach(LinkId link) {
   WakeIfNeeded();
 }
 
+absl::StatusOr<std::vector<std::string>> Master::BeginUploads(const std::string& job_id,
+                                                              std::span<const std::string> urls) {
+  std::unique_lock lock(mutex_);
+  const auto job = live_jobs_.find(job_id);
+  if (job == live_jobs_.end()) return absl::AbortedError("its job has ended");
+  const std::shared_ptr<Output> output = job->second.admitted.output;
+  lock.unlock();
+  return output->BeginUploads(urls);
+}
+
 void Master::LoseBlob(const std::string& sha256, const absl::Status& why) {
   const std::string error =
       fmt::format("the master has lost one of the job's files: {}; submit it again", Message(why));
@@ -308,16 +319,14 @@ void Master::Act(Effects& effects) {
       order.message ? outbox->second->Push(std::move(order.message)) : outbox->second->Close();
     }
     for (CommitStep& step : effects.commit_steps) {
-      auto& [job, last_status, claim_mutex] = live_jobs_.at(step.job_id);
-      UniqueFd claim_lock;
-      if (step.kind == CommitStep::Kind::kRelease) claim_lock = std::move(job.claim_lock);
-      std::thread(&Master::DoCommitStep, this, std::move(step), job.spec, claim_mutex,
-                  std::move(claim_lock))
+      const LiveJob& job = live_jobs_.at(step.job_id);
+      std::thread(&Master::DoCommitStep, this, std::move(step), job.admitted.output,
+                  job.claim_mutex)
           .detach();
     }
     for (Removal& removal : effects.removals) {
-      std::thread(RemoveSavedRuns, std::move(removal.folder),
-                  live_jobs_.at(removal.job_id).claim_mutex)
+      const LiveJob& job = live_jobs_.at(removal.job_id);
+      std::thread(RemoveSavedRuns, std::move(removal.folder), job.admitted.output, job.claim_mutex)
           .detach();
     }
   }
@@ -343,28 +352,25 @@ void Master::NoteEnd(const proto::JobStatus& verdict) {
   jobs_changed_.notify_all();
 }
 
-void Master::DoCommitStep(const CommitStep& step, const std::shared_ptr<const JobSpec>& job,
-                          const std::shared_ptr<std::mutex>& claim_mutex, UniqueFd claim_lock) {
+void Master::DoCommitStep(const CommitStep& step, const std::shared_ptr<Output>& output,
+                          const std::shared_ptr<std::mutex>& claim_mutex) {
   const std::lock_guard claim(*claim_mutex);
-  absl::Status status = step.kind == CommitStep::Kind::kGather ? GatherOutput(*job, step.parts)
-                        : step.kind == CommitStep::Kind::kPublish
-                            ? PublishOutput(*job, step.parts, step.is_resumed)
-                            : Claim(job->output, job->id).Release(std::move(claim_lock));
-  std::optional<std::vector<uint32_t>> lost;
-  if (step.kind == CommitStep::Kind::kGather && absl::IsDataLoss(status)) {
-    absl::StatusOr<std::vector<uint32_t>> undone = UndoGather(*job, step.parts);
-    if (undone.ok()) {
-      lost = *std::move(undone);
-    } else {
-      status = WithContext(Message(status), undone.status());
-    }
+  absl::Status status;
+  std::optional<LostParts> lost;
+  if (step.kind == CommitStep::Kind::kGather) {
+    const absl::StatusOr<std::optional<LostParts>> gathered = output->Gather(step.parts);
+    status = gathered.status();
+    lost = gathered.value_or(std::nullopt);
+  } else {
+    status = step.kind == CommitStep::Kind::kPublish ? output->Publish(step.parts, step.is_resumed)
+                                                     : output->Release();
   }
   const std::lock_guard lock(mutex_);
-  live_jobs_.at(job->id).last_status = scheduler_.Status(job->id, Now()).value();
+  live_jobs_.at(step.job_id).last_status = scheduler_.Status(step.job_id, Now()).value();
   if (lost) {
-    scheduler_.PartsLost(job->id, *lost, Message(status), Now());
+    scheduler_.PartsLost(step.job_id, lost->indexes, lost->why, Now());
   } else {
-    scheduler_.CommitStepDone(job->id, step.kind, status, Now());
+    scheduler_.CommitStepDone(step.job_id, step.kind, status, Now());
   }
   WakeIfNeeded();
 }

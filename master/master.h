@@ -69,6 +69,9 @@ class Master {
   std::optional<LinkId> Attach(const Greeting& greeting, std::shared_ptr<Outbox> outbox);
   void Hear(LinkId link, proto::WorkerMessage message);
   void Detach(LinkId link);
+  // As Dispatch.BeginUploads.
+  absl::StatusOr<std::vector<std::string>> BeginUploads(const std::string& job_id,
+                                                        std::span<const std::string> urls);
   // Fails the jobs that need a blob which cannot be read.
   void LoseBlob(const std::string& sha256, const absl::Status& why);
   std::chrono::milliseconds heartbeat() const { return scheduler_.heartbeat(); }
@@ -91,8 +94,8 @@ class Master {
   void Store(const std::vector<Record>& records);
   void Act(Effects& effects);
   void NoteEnd(const proto::JobStatus& verdict);
-  void DoCommitStep(const CommitStep& step, const std::shared_ptr<const JobSpec>& job,
-                    const std::shared_ptr<std::mutex>& claim_mutex, UniqueFd claim_lock);
+  void DoCommitStep(const CommitStep& step, const std::shared_ptr<Output>& output,
+                    const std::shared_ptr<std::mutex>& claim_mutex);
 
   const MasterOptions options_;
   const Claimant claimant_;

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "common/system/files.h"
+#include "master/storage.h"
 
 namespace millrace {
 
@@ -20,8 +20,9 @@ class ScratchFolders {
   // Keeps a folder from being swept while it lives, and for a while after.
   using Use = std::shared_ptr<const Path>;
 
-  // `root` is absolute, or empty if the master has no scratch folder.
-  explicit ScratchFolders(const Path& root) : root_(root.empty() ? root : root / "millrace") {}
+  // `root` is absolute or in S3, or empty if the master has no scratch folder.
+  explicit ScratchFolders(const Path& root)
+      : root_(root.empty() ? root : root / "millrace"), storage_(Storage::Of(root)) {}
 
   absl::StatusOr<Path> Make();
   absl::StatusOr<Use> Open(const std::string& path);
@@ -35,11 +36,9 @@ class ScratchFolders {
 
  private:
   const Path root_;
+  const Storage& storage_;
   std::mutex mutex_;
   std::multiset<Path> in_use_;
 };
-
-// The parts of a finished output, in the order of their tasks or else of their names.
-absl::StatusOr<std::vector<std::string>> ListParts(const Path& output);
 
 }  // namespace millrace

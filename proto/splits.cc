@@ -21,8 +21,9 @@ class Packer {
 
   void Add(const Span& span) {
     constexpr uint64_t kPieceOverheadBytes = 64;
-    const uint64_t cost = input_.files(span.file).path().size() +
-                          input_.files(span.file).input().size() + kPieceOverheadBytes;
+    const proto::Piece& file = input_.files(span.file);
+    const uint64_t cost =
+        file.path().size() + file.input().size() + file.etag().size() + kPieceOverheadBytes;
     if (open_.spans.size() == kMaxFilesPerSplit || message_bytes_ + cost > kMaxTaskBytes) Close();
     open_.spans.push_back(span);
     open_.bytes += span.length;

@@ -50,8 +50,8 @@ void SendFrame(UnpackerFrame::Kind kind, std::string_view bytes, uint64_t stored
 
 class Unpacker {
  public:
-  Unpacker(proto::Piece pinned, std::string encoding, bool as_text)
-      : file_(std::move(pinned)), encoding_(std::move(encoding)), as_text_(as_text) {}
+  Unpacker(StoredFile file, std::string encoding, bool as_text)
+      : file_(std::move(file)), encoding_(std::move(encoding)), as_text_(as_text) {}
 
   void SendAll() {
     Unpack(file_, file_.pinned().path(), file_.pinned().path(), 0);
@@ -125,7 +125,9 @@ int main(int argc, char** argv) {
     pinned.set_path(argv[1]);
     pinned.set_file_bytes(std::strtoull(argv[2], nullptr, 10));
     pinned.set_modified_ns(std::strtoll(argv[3], nullptr, 10));
-    Unpacker(pinned, argv[4], argv[5][0] == '1').SendAll();
+    const bool names_object = argc >= 8;
+    if (names_object) pinned.set_object(std::strtoul(argv[7], nullptr, 10));
+    Unpacker({pinned, names_object ? argv[6] : ""}, argv[4], argv[5][0] == '1').SendAll();
     return 0;
   } catch (const TaskFailure& failure) {
     const bool fails_job = failure.blame == TaskFailure::Blame::kJob;

@@ -9,14 +9,15 @@ if(NOT MILLRACE_SANITIZE)
   target_link_options(mr-supervisor PRIVATE -static)
 endif()
 
-# All that needs no network.
+# All that needs no gRPC.
 add_library(worker_core STATIC
   addresses.cc budget.cc mount_watch.cc worker.cc
   attempt/attempt_runner.cc attempt/judge.cc attempt/task_process.cc
   disk/blob_cache.cc disk/work_folder.cc
+  objects/fetch_memory.cc objects/object_server.cc objects/read_ahead.cc objects/staging.cc
   shuffle/fetch_plan.cc shuffle/fetcher.cc shuffle/map_log.cc shuffle/prober.cc
   shuffle/run_receiver.cc shuffle/run_sender.cc shuffle/run_store.cc)
-target_link_libraries(worker_core PUBLIC common proto_orders proto_shuffle worker_process_tree)
+target_link_libraries(worker_core PUBLIC common s3 proto_orders proto_shuffle worker_process_tree)
 
 add_library(worker_rpc STATIC master_link.cc serve.cc shuffle/shuffle_rpc.cc)
 target_link_libraries(worker_rpc PUBLIC worker_core common_rpc proto_dispatch)

@@ -6,9 +6,9 @@
 
 #include "common/log.h"
 #include "common/rpc/paced.h"
+#include "common/system/pause.h"
 #include "proto/dispatch.grpc.pb.h"
 #include "worker/limits.h"
-#include "worker/pause.h"
 
 namespace millrace {
 namespace {
@@ -138,9 +138,7 @@ absl::Status MasterLink::Serve(Worker& worker, const std::stop_token& stop) {
 
 absl::Status MasterLink::Download(const proto::Blob& blob, const BlobCache::Sink& sink,
                                   const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  proto::Dispatch::Stub stub(channel_);
-  lock.unlock();
+  proto::Dispatch::Stub stub(channel());
   grpc::ClientContext context;
   AddToken(context, credentials_);
   const std::stop_callback on_stop(stop, [&] { context.TryCancel(); });
@@ -156,6 +154,29 @@ absl::Status MasterLink::Download(const proto::Blob& blob, const BlobCache::Sink
     status = absl::AbortedError(status.message());
   }
   return WithContext("cannot download the job's files from the master", status);
+}
+
+absl::StatusOr<std::vector<std::string>> MasterLink::BeginUploads(
+    const std::string& job_id, const std::vector<std::string>& urls, const std::stop_token& stop) {
+  proto::UploadsWanted wanted;
+  wanted.set_job_id(job_id);
+  wanted.mutable_urls()->Add(urls.begin(), urls.end());
+  do {
+    grpc::ClientContext context;
+    AddToken(context, credentials_);
+    const std::stop_callback on_stop(stop, [&] { context.TryCancel(); });
+    proto::UploadsBegun begun;
+    const absl::Status status =
+        FromGrpc(proto::Dispatch::Stub(channel()).BeginUploads(&context, wanted, &begun));
+    if (status.ok()) return std::vector(begun.upload_ids().begin(), begun.upload_ids().end());
+    if (!absl::IsUnavailable(status) && !absl::IsCancelled(status)) return status;
+  } while (Pause(kLongestPause, stop));
+  return absl::AbortedError("it was stopped");
+}
+
+std::shared_ptr<grpc::Channel> MasterLink::channel() {
+  const std::lock_guard lock(mutex_);
+  return channel_;
 }
 
 // A new channel looks the master's name up again, and has no back-off to sit out.

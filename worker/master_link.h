@@ -24,10 +24,16 @@ class MasterLink {
   absl::Status Download(const proto::Blob& blob, const BlobCache::Sink& sink,
                         const std::stop_token& stop);
 
+  // A millrace::BeginUploads. Any thread may call it during Serve.
+  absl::StatusOr<std::vector<std::string>> BeginUploads(const std::string& job_id,
+                                                        const std::vector<std::string>& urls,
+                                                        const std::stop_token& stop);
+
  private:
   using Clock = Worker::Clock;
   class Session;
 
+  std::shared_ptr<grpc::Channel> channel();
   std::shared_ptr<grpc::Channel> Reconnect();
   bool HasDrained(const Worker& worker) const;
 

@@ -4,11 +4,11 @@
 
 #include "common/log.h"
 #include "common/system/identity.h"
+#include "common/system/pause.h"
 #include "common/text/units.h"
 #include "worker/budget.h"
 #include "worker/limits.h"
 #include "worker/master_link.h"
-#include "worker/pause.h"
 #include "worker/shuffle/shuffle_rpc.h"
 
 namespace millrace {
@@ -88,8 +88,12 @@ absl::Status ServeAsWorker(const WorkerOptions& options, const std::stop_token& 
   Fetcher fetcher(**folder, budget.fetch_calls, std::bind_front(&ShuffleClient::Fetch, &client));
   MasterLink link(options.master, credentials);
   BlobCache blobs(**folder, kBlobCacheBytes, std::bind_front(&MasterLink::Download, &link));
+  SpareMemories fetch_memories;
   const WorkerServices services = {
-      **folder, blobs, runs, fetcher, supervisor, unpacker, budget.task_bytes, options.held_task};
+      **folder,         blobs,          runs,
+      fetcher,          fetch_memories, std::bind_front(&MasterLink::BeginUploads, &link),
+      supervisor,       unpacker,       budget.task_bytes,
+      options.held_task};
   // Probes have connections of their own, so that they never wait behind a fetch.
   ShuffleClient probe_client(credentials, budget.channels);
   Worker worker(services, MakeHello(addresses.advertise, budget),

@@ -192,7 +192,12 @@ void Worker::CloseJob(const std::string& job_id) {
   }
   CloseShuffles(job_id, {});
   jobs_.erase(job_id);
+  FreeSpares();
+}
+
+void Worker::FreeSpares() {
   services_.blobs.Trim();
+  services_.fetch_memories.Clear();
 }
 
 void Worker::CloseShuffles(const std::string& job_id, std::span<const uint32_t> kept) {
@@ -237,7 +242,7 @@ void Worker::OnEnded(AttemptRunner::Ending ending) {
                why.substr(0, why.find('\n')));
   }
   const std::lock_guard lock(mutex_);
-  if (!jobs_.contains(ended.job_id())) services_.blobs.Trim();
+  if (!jobs_.contains(ended.job_id())) FreeSpares();
   const auto slot = slots_.find({ended.job_id(), ended.attempt_id()});
   if (slot == slots_.end()) return;
   if (ending.lost) *Post().mutable_runs_lost() = *std::move(ending.lost);

@@ -62,6 +62,7 @@ class Worker {
   void PostHoldings(const std::string& job_id);
   void OpenJob(proto::OpenJob order);
   void CloseJob(const std::string& job_id);
+  void FreeSpares();
   void CloseShuffles(const std::string& job_id, std::span<const uint32_t> kept);
   void OpenToFetch(const ShuffleId& id);
   void Start(proto::StartAttempt order);

@@ -302,7 +302,7 @@ absl::StatusOr<proto::Page> MasterClient::GetPage() {
 }
 
 absl::StatusOr<std::string> MasterClient::MakeScratch() {
-  const auto made = connection_->Ask(&Stub::MakeScratch, proto::ListRequest(), kQuickCall);
+  const auto made = connection_->Ask(&Stub::MakeScratch, proto::ListRequest(), kLongCall);
   if (absl::IsUnimplemented(made.status())) {
     return absl::FailedPreconditionError(
         "this master is too old for standard input and output; give files and --output DIR");

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "common/rpc/token.h"
+#include "common/text/s3_url.h"
 
 namespace millrace {
 namespace {
@@ -78,16 +79,16 @@ absl::Status Relocate(const SharedFolder& folder, JobPackage& package) {
       continue;
     }
     std::string& input = *submission.mutable_inputs(i);
-    if (input.empty() || input.find("://") != std::string::npos) continue;  // The master refuses.
+    if (input.empty() || input.find("://") != std::string::npos) continue;  // For the master.
     ASSIGN_OR_RETURN(const Path resolved, ResolveInput(folder, working_dir / input));
     input = resolved.lexically_relative(base);
   }
   submission.set_working_dir(AsSeenThere(folder, base));
-  if (submission.settings().output().empty()) return absl::OkStatus();
+  const std::string& typed_output = submission.settings().output();
+  if (typed_output.empty() || IsS3Url(typed_output)) return absl::OkStatus();
 
-  ASSIGN_OR_RETURN(const Path output,
-                   ResolveWithin(folder, submission.settings().output(), "output",
-                                 absl::StatusCode::kFailedPrecondition));
+  ASSIGN_OR_RETURN(const Path output, ResolveWithin(folder, typed_output, "output",
+                                                    absl::StatusCode::kFailedPrecondition));
   submission.mutable_settings()->set_output(AsSeenThere(folder, output));
   return absl::OkStatus();
 }

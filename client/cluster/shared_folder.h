@@ -22,7 +22,8 @@ struct SharedFolder {
 std::optional<SharedFolder> FindSharedFolder();
 
 // Rewrites a packaged job's paths for the cluster. One that lies outside the folder is refused,
-// since in a container it would name another file or none. Pipes and standard output stay.
+// since in a container it would name another file or none. Pipes, standard output and S3's
+// paths stay.
 absl::Status Relocate(const SharedFolder& folder, JobPackage& package);
 
 }  // namespace millrace

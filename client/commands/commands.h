@@ -23,6 +23,9 @@ int HadoopCommand(const Arguments& arguments);
 int PythonClusterCommand(const Arguments& arguments);
 int PythonJobCommand(const Arguments& arguments);
 
+// s3.cc
+int S3Command(const Arguments& arguments);
+
 // follow.cc
 int WaitCommand(const Arguments& arguments);
 int CancelCommand(const Arguments& arguments);

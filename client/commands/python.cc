@@ -75,6 +75,7 @@ int PythonJobCommand(const Arguments& arguments) {
   flags.Add("--kept-input", "NAME=PATH", ForNameAndPath(add_kept_input), "").Repeatable();
   flags.Add("--side-file", "NAME=PATH", ForNameAndPath(add_file), "").Repeatable();
   proto::Description& description = request.description.emplace();
+  description.set_reads_objects(true);
   flags.AddSwitch("--surveys", [&] { description.set_plan_reads_files(true); }, "");
 
   RunOptions options;

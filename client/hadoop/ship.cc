@@ -14,7 +14,7 @@ constexpr size_t kMostLooseFiles = 1000;
 
 bool AreOneFile(const Path& a, const Path& b) {
   std::error_code missing;
-  return fs::equivalent(a, b, missing);
+  return a == b || fs::equivalent(a, b, missing);
 }
 
 // `action` is "move" or "unpack".

@@ -8,6 +8,7 @@
 #include "client/hadoop/configuration.h"
 #include "common/flags.h"
 #include "common/limits.h"
+#include "common/text/s3_url.h"
 #include "common/text/text.h"
 
 namespace millrace::hadoop {
@@ -15,7 +16,7 @@ namespace {
 
 constexpr char kReducers[] = "mapreduce.job.reduces";
 constexpr char kSharedDisk[] =
-    "copy the data to a file system that all workers share, and give its path";
+    "copy the data to S3, or to a file system that all workers share, and give its path";
 constexpr uint64_t kHadoopBlockBytes = 128 * kMiB;
 
 // Options that only set a property.
@@ -51,11 +52,12 @@ std::vector<std::string> SplitPaths(std::string_view list) {
   return paths;
 }
 
-absl::StatusOr<std::string> LocalPath(const std::string& option, const std::string& text) {
+absl::StatusOr<std::string> PlainPath(const std::string& option, const std::string& text) {
   const auto refuse = [&](std::string_view why) {
     return absl::InvalidArgumentError(fmt::format("-{} '{}': {}", option, text, why));
   };
   if (text.empty()) return refuse("the path is empty");
+  if (IsS3Url(text)) return text;
   const std::string scheme = text.substr(0, text.find_first_of(":/"));
   const std::string rest = text.substr(scheme.size());
   if (!rest.starts_with(":/") && !text.starts_with("hdfs:")) return text;
@@ -77,6 +79,7 @@ class Translator {
     result_.request.job = "stream";
     RETURN_IF_ERROR(ReadProperties());
     ASSIGN_OR_RETURN(PropertyReader::Map params, properties_.Params());
+    DropS3Settings(params);
     absl::Status first_bad_value;
     const PropertyReader given(std::move(params), [&](const std::string& message) {
       first_bad_value.Update(absl::InvalidArgumentError(message));
@@ -123,6 +126,18 @@ class Translator {
     return absl::OkStatus();
   }
 
+  // Properties are stored with the job and given to its commands, which keys must never be.
+  void DropS3Settings(PropertyReader::Map& params) {
+    const auto is_for_s3 = [](const auto& param) {
+      return param.first.starts_with("fs.s3a.") || param.first.starts_with("fs.s3n.") ||
+             param.first.starts_with("fs.s3.");
+    };
+    if (std::erase_if(params, is_for_s3) == 0) return;
+    result_.warnings.emplace_back(
+        "the fs.s3a properties are dropped; the servers reach S3 as AWS_ENDPOINT_URL, "
+        "AWS_ACCESS_KEY_ID and AWS's other variables say");
+  }
+
   absl::Status RefuseOtherClusters(const PropertyReader& given) const {
     const std::string system = given.Text("fs.defaultFS", "local");
     if (system != "local" && !system.starts_with("file:")) {
@@ -144,13 +159,13 @@ class Translator {
     }
     for (const std::string& list : line_.Values("input")) {
       for (const std::string& text : SplitPaths(list)) {
-        ASSIGN_OR_RETURN(*job().add_inputs(), LocalPath("input", text));
+        ASSIGN_OR_RETURN(*job().add_inputs(), PlainPath("input", text));
       }
     }
     job().set_keep_repeats(true);
     job().set_hide_named(true);
     ASSIGN_OR_RETURN(*job().mutable_settings()->mutable_output(),
-                     LocalPath("output", *line_.Value("output")));
+                     PlainPath("output", *line_.Value("output")));
     return absl::OkStatus();
   }
 
@@ -171,7 +186,7 @@ class Translator {
 
   absl::Status AddShipment(const std::string& option, const std::string& text, std::string name,
                            bool unpack) {
-    ASSIGN_OR_RETURN(const Path path, LocalPath(option, text));
+    ASSIGN_OR_RETURN(const Path path, PlainPath(option, text));
     if (name.empty()) name = (path.has_filename() ? path : path.parent_path()).filename();
     if (!IsSafeName(name)) {
       return absl::InvalidArgumentError(fmt::format(

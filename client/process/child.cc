@@ -12,6 +12,7 @@
 
 #include "common/check.h"
 #include "common/rpc/token.h"
+#include "common/system/aws_keys.h"
 #include "common/system/spawn.h"
 
 namespace millrace {
@@ -22,10 +23,13 @@ bool IsClusterSetting(std::string_view entry) {
          entry.starts_with("MR_TLS_");
 }
 
+// Only servers are given a token. Every other child runs job code.
 std::vector<std::string> Environment(const std::string& token) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!IsClusterSetting(*entry)) entries.emplace_back(*entry);
+    const std::string_view text = *entry;
+    const bool is_withheld = token.empty() && IsWithheldAwsKey(text.substr(0, text.find('=')));
+    if (!IsClusterSetting(text) && !is_withheld) entries.emplace_back(text);
   }
   if (!token.empty()) entries.push_back(fmt::format("{}={}", kTokenVariable, token));
   return entries;

@@ -8,15 +8,23 @@
 #include <set>
 
 #include "client/request/describe.h"
-#include "client/request/places.h"
 #include "common/limits.h"
 #include "common/sha256.h"
 #include "common/system/identity.h"
 #include "common/system/random.h"
+#include "common/text/s3_url.h"
 #include "common/text/units.h"
+#include "s3/transfer.h"
 
 namespace millrace {
 namespace {
+
+absl::Status CheckShippableSize(const Path& path, uint64_t size) {
+  if (size <= kMaxUploadBytes) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      fmt::format("{} is too large to ship: the limit is {}; let tasks read it in place",
+                  path.native(), FormatSize(kMaxUploadBytes)));
+}
 
 absl::Status CheckShippable(const Path& path) {
   struct stat info = {};
@@ -27,12 +35,31 @@ absl::Status CheckShippable(const Path& path) {
     return absl::InvalidArgumentError(path.native() +
                                       " is not a regular file; a job ships files one by one");
   }
-  if (static_cast<uint64_t>(info.st_size) > kMaxUploadBytes) {
-    return absl::InvalidArgumentError(
-        fmt::format("{} is too large to ship: the limit is {}; let tasks read it in place",
-                    path.native(), FormatSize(kMaxUploadBytes)));
+  return CheckShippableSize(path, info.st_size);
+}
+
+// Puts a copy in the place of each side file that is in S3. Returns their folder, if there are any.
+absl::StatusOr<std::shared_ptr<const ScratchFolder>> DownloadSideFiles(
+    std::vector<LocalFile>& files, const std::stop_token& stop) {
+  const s3::Client client({.doubts_address = true, .stop = stop});
+  std::shared_ptr<const ScratchFolder> folder;
+  for (size_t i = 0; i < files.size(); ++i) {
+    Path& path = files[i].path;
+    if (!IsS3Url(path.native())) continue;
+    ASSIGN_OR_RETURN(const std::optional<s3::Object> object, client.Find(path));
+    if (!object) {
+      return absl::InvalidArgumentError(fmt::format(
+          "there is no object {} to ship; from S3, a job ships files one by one", path.native()));
+    }
+    RETURN_IF_ERROR(CheckShippableSize(path, object->size));
+    if (folder == nullptr) {
+      ASSIGN_OR_RETURN(ScratchFolder made, ScratchFolder::Make());
+      folder = std::make_shared<ScratchFolder>(std::move(made));
+    }
+    path = folder->path() / std::to_string(i);
+    RETURN_IF_ERROR(s3::Download(client, object->url, path));
   }
-  return absl::OkStatus();
+  return folder;
 }
 
 absl::Status CheckSideFiles(const std::vector<LocalFile>& files) {
@@ -68,9 +95,12 @@ absl::StatusOr<proto::Blob> HashFile(const Path& path, const std::stop_token& st
 
 // `..` stays, since after a symbolic link it does not undo the step before.
 absl::StatusOr<Path> AbsoluteOutput(const Path& working_dir, const std::string& output) {
+  if (IsS3Url(output)) return output;
   if (output.find("://") != std::string::npos) {
-    return absl::InvalidArgumentError(fmt::format(
-        "the output {} is a URL; give a folder on a file system that all workers share", output));
+    return absl::InvalidArgumentError(
+        fmt::format("the output {} is a URL; give s3://BUCKET/FOLDER, or a folder on a file system "
+                    "that all workers share",
+                    output));
   }
   Path absolute;
   for (const Path& step : working_dir / output) {
@@ -142,6 +172,7 @@ bool IsPipe(const std::string& input) {
 absl::StatusOr<JobPackage> PackageJob(JobRequest request, const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const Path executable, FindJob(request.job));
   RETURN_IF_ERROR(CheckShippable(executable));
+  ASSIGN_OR_RETURN(const auto downloads, DownloadSideFiles(request.files, stop));
   RETURN_IF_ERROR(CheckSideFiles(request.files));
   RETURN_IF_ERROR(FillDefaults(request));
 
@@ -151,13 +182,18 @@ absl::StatusOr<JobPackage> PackageJob(JobRequest request, const std::stop_token&
   }
   const proto::Description& description = *request.description;
 
-  JobPackage package = {std::move(request.submission), {}, {}, std::move(request.kept_inputs)};
+  JobPackage package = {
+      std::move(request.submission), {}, {}, std::move(request.kept_inputs), downloads};
   proto::Submission& submission = package.submission;
   if (!submission.settings().encoding().empty() && !description.reads_encodings()) {
     return absl::InvalidArgumentError(request.job +
                                       " was built before there was --encoding; build it again");
   }
   RETURN_IF_ERROR(NameInputs(request.job, description, submission));
+  if (std::ranges::any_of(submission.inputs(), IsS3Url) && !description.reads_objects()) {
+    return absl::InvalidArgumentError(request.job +
+                                      " was built before jobs could read S3; build it again");
+  }
   for (int i = 0; i < submission.inputs_size(); ++i) {
     if (IsPipe(submission.inputs(i))) package.pipes.push_back(i);
   }

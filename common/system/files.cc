@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdlib>
@@ -73,6 +74,20 @@ absl::Status PublishFile(const Path& path, std::string_view bytes, mode_t mode) 
     return status;
   }
   return SyncPath(FolderOf(path));
+}
+
+absl::StatusOr<std::vector<std::string>> ListFilesUnder(const Path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator entry(folder, error), end;
+       !error && entry != end; entry.increment(error)) {
+    std::error_code vanished;
+    if (entry->is_symlink(vanished) || !entry->is_regular_file(vanished)) continue;
+    names.push_back(entry->path().lexically_relative(folder));
+  }
+  if (error) return ErrnoError("list", folder.native(), error.value());
+  std::ranges::sort(names);
+  return names;
 }
 
 absl::Status SyncPath(const Path& path) {

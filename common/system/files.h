@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/status.h"
 #include "common/system/fd.h"
@@ -24,6 +25,9 @@ absl::Status WriteFile(const Path& path, std::string_view bytes, mode_t mode = 0
 
 // Whatever crashes, `path` then has its old content or all of `bytes`; on success, durably.
 absl::Status PublishFile(const Path& path, std::string_view bytes, mode_t mode = 0666);
+
+// The regular files at any depth, relative to `folder`, in byte order. Links are passed over.
+absl::StatusOr<std::vector<std::string>> ListFilesUnder(const Path& folder);
 
 // Makes a file's content, or a folder's list of names, durable.
 absl::Status SyncPath(const Path& path);

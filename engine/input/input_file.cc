@@ -10,7 +10,9 @@
 namespace millrace {
 
 InputFile::InputFile(proto::Piece pinned, Decoding decoding)
-    : stored_(std::move(pinned)), decoding_(std::move(decoding)), name_(stored_.pinned().path()) {
+    : stored_(std::move(pinned), decoding.object_server),
+      decoding_(std::move(decoding)),
+      name_(stored_.pinned().path()) {
   ReadHead();
   is_sequential_ = PackingOf(name_, head_, decoding_.as_text) != nullptr ||
                    !EncodingOf(head_, decoding_.encoding, decoding_.as_text).empty();

@@ -46,9 +46,12 @@ bool SplitLines::Refill() {
 }
 
 Decoding SplitLines::PieceDecoding() const {
+  Decoding decoding = reading_.decoding;
   const auto own = reading_.input_options.find(piece().input());
-  if (own == reading_.input_options.end()) return reading_.decoding;
-  return {own->second.encoding, own->second.as_text, reading_.decoding.unpacker};
+  if (own == reading_.input_options.end()) return decoding;
+  decoding.encoding = own->second.encoding;
+  decoding.as_text = own->second.as_text;
+  return decoding;
 }
 
 void SplitLines::StartPiece() {

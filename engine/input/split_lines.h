@@ -57,6 +57,9 @@ class SplitLines final : public mr::internal::LinePort {
 
   // These are for a mapper that reads its pieces itself, because they are not made of lines.
   const std::vector<proto::Piece>& pieces() const { return pieces_; }
+  StoredFile Open(const proto::Piece& piece) const {
+    return {piece, reading_.decoding.object_server};
+  }
   void NoteRead(int64_t records, double fraction);
   // Makes one of its records the current line, so that it can be rejected or blamed. `piece` and
   // `text` must last while it is.

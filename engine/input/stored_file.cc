@@ -8,10 +8,13 @@
 #include <utility>
 
 #include "engine/failure.h"
+#include "engine/input/served_objects.h"
 
 namespace millrace {
 
-StoredFile::StoredFile(proto::Piece pinned) : pinned_(std::move(pinned)) {
+StoredFile::StoredFile(proto::Piece pinned, std::string object_server)
+    : pinned_(std::move(pinned)), object_server_(std::move(object_server)) {
+  if (is_object()) return;
   Open();
   if (fd_ && IsAsPinned()) return;
   // NFS may remember that the name was absent, or stood for a file that has since been renamed.
@@ -28,15 +31,27 @@ StoredFile::StoredFile(proto::Piece pinned) : pinned_(std::move(pinned)) {
 
 size_t StoredFile::Read(char* into, size_t size) {
   size = std::min<uint64_t>(size, pinned_.file_bytes() - std::min(position_, pinned_.file_bytes()));
-  const ssize_t got = ReadFullyAt(fd_.get(), into, size, position_);
-  if (got < 0) FailFileAccess("read", pinned_.path());
-  if (static_cast<size_t>(got) < size) FailChanged();
+  if (is_object()) {
+    ReadServedObject(object_server_, pinned_, position_, {into, size});
+  } else {
+    const ssize_t got = ReadFullyAt(fd_.get(), into, size, position_);
+    if (got < 0) FailFileAccess("read", pinned_.path());
+    if (static_cast<size_t>(got) < size) FailChanged();
+  }
   position_ += size;
   return size;
 }
 
+std::string StoredFile::ReadAt(uint64_t position, size_t size) {
+  Seek(position);
+  std::string bytes(std::min<uint64_t>(size, pinned_.file_bytes()), '\0');
+  bytes.resize(Read(bytes.data(), bytes.size()));
+  return bytes;
+}
+
+// Each range of an object is checked as it is fetched.
 void StoredFile::CheckUnchanged() const {
-  if (!IsAsPinned()) FailChanged();
+  if (!is_object() && !IsAsPinned()) FailChanged();
 }
 
 // Without O_NONBLOCK, a pipe put in the file's place would hang the open.

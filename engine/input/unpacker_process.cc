@@ -28,7 +28,8 @@ UnpackerProcess::UnpackerProcess(const StoredFile& file, const Decoding& decodin
 
   errno = Spawn({.command = {decoding.unpacker, pinned.path(), std::to_string(pinned.file_bytes()),
                              std::to_string(pinned.modified_ns()), decoding.encoding,
-                             decoding.as_text ? "1" : "0"},
+                             decoding.as_text ? "1" : "0", decoding.object_server,
+                             std::to_string(pinned.object())},
                  .descriptors = {{STDOUT_FILENO, write_end.get()}}},
                 pid_);
   if (errno != 0) FailFileAccess("run", decoding.unpacker);

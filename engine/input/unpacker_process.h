@@ -16,6 +16,7 @@ struct Decoding {
   std::string encoding = {};
   bool as_text = false;
   std::string unpacker = {};  // The path of mr-unpack.
+  std::string object_server = {};
 };
 
 // A run of mr-unpack on one stored file. Read gives the bytes of the current file within it.

@@ -2,10 +2,11 @@
 // shared library, as iconv does, is left to that program, which comes with the worker. Built jobs
 // outlive releases, so this only ever grows.
 //
-//   mr-unpack PATH FILE_BYTES MODIFIED_NS ENCODING AS_TEXT
+//   mr-unpack PATH FILE_BYTES MODIFIED_NS ENCODING AS_TEXT [OBJECT_SERVER OBJECT]
 //
-// The file is pinned as in proto::Piece. ENCODING may be empty, and AS_TEXT is 0 or 1. It writes
-// frames to its standard output, each a header and then `size` bytes.
+// The file is pinned as in proto::Piece. ENCODING may be empty, and AS_TEXT is 0 or 1. An OBJECT
+// other than 0 is read as object_protocol.h says. It writes frames to its standard output, each a
+// header and then `size` bytes.
 #pragma once
 
 #include <cstdint>

@@ -122,7 +122,7 @@ class PartFiles::Part final : public mr::internal::BytePort {
   // Only a hint: the disk works while the task does, and the last sync has little left to do.
   void StartWriteback() {
     Open();
-    sync_file_range(fd_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    if (files_.syncs_) sync_file_range(fd_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
     unsynced_bytes_ = 0;
     mr::internal::Pulse();
   }
@@ -154,11 +154,12 @@ class PartFiles::Part final : public mr::internal::BytePort {
 };
 
 PartFiles::PartFiles(std::string folder, const mr::PartFormat& format, std::string header,
-                     std::string_view default_prefix, int index, size_t buffer_bytes)
+                     std::string_view default_prefix, int index, size_t buffer_bytes, bool syncs)
     : folder_(std::move(folder)),
       format_(format),
       header_(std::move(header)),
       buffer_bytes_(buffer_bytes),
+      syncs_(syncs),
       own_packer_(MakePacker(format.compression)),
       packed_(own_packer_ != nullptr ? 64 * kKiB : 0, '\0') {
   if (mkdir(folder_.c_str(), 0777) != 0) FailFileAccess("create", folder_);
@@ -213,6 +214,7 @@ PartFiles::Summary PartFiles::Finish() {
     summary.file_bytes[name] = part->stored_bytes();
     written.push_back(part.get());
   }
+  if (!syncs_) return summary;
   // Only once all are written, so that one commit of the file system's journal serves them all.
   for (Part* const part : written) part->Sync();
   UniqueFd folder(open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));

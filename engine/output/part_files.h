@@ -24,12 +24,12 @@ class PartFiles final : public mr::internal::FilesPort {
 
   // `header` starts every part. One that holds nothing else counts as empty.
   PartFiles(std::string folder, const mr::PartFormat& format, std::string header,
-            std::string_view default_prefix, int index, size_t buffer_bytes);
+            std::string_view default_prefix, int index, size_t buffer_bytes, bool syncs = true);
   ~PartFiles();
 
   mr::internal::BytePort& OwnPart() override;
   mr::internal::BytePort& NamedPart(std::string_view name) override;
-  // Writes out and syncs every file, and the folder.
+  // Writes out every file. If it `syncs`, they and the folder are then durable.
   Summary Finish();
 
  private:
@@ -42,6 +42,7 @@ class PartFiles final : public mr::internal::FilesPort {
   const mr::PartFormat format_;
   const std::string header_;
   const size_t buffer_bytes_;
+  const bool syncs_;
   std::map<std::string, std::unique_ptr<Part>> parts_;
   Part* own_ = nullptr;
   bool own_was_named_ = false;

@@ -11,6 +11,7 @@ void RunDescribe(TaskContext& context) {
   description.set_summary(job.summary);
   description.set_plan_reads_files(job.input.lines_per_split > 0 || job.surveys != 0);
   description.set_reads_encodings(true);
+  description.set_reads_objects(true);
   for (const auto& [name, help] : job.inputs) {
     proto::Description::Input& input = *description.add_inputs();
     input.set_name(name);

@@ -27,6 +27,13 @@ class SurveyedInputs final : public mr::internal::InputsPort {
     return files;
   }
 
+  std::string ReadStored(const mr::Piece& file, uint64_t offset, size_t size) const override {
+    const auto& files = context_.task().plan().files();
+    const auto piece = std::ranges::find(files, file.file, &proto::Piece::path);
+    if (piece == files.end()) FailJob("a survey reads " + file.file + ", which is not an input");
+    return StoredFile(*piece, context_.task().object_server()).ReadAt(offset, size);
+  }
+
  private:
   std::vector<proto::Piece> PiecesOf(std::string_view input) const {
     std::vector<proto::Piece> pieces = context_.Pieces();

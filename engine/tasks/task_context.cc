@@ -128,13 +128,13 @@ std::unique_ptr<mr::internal::Definition> TaskContext::DeclareNextTurn() const {
 
 Reading TaskContext::MakeReading() const {
   const proto::Settings& settings = task_.settings();
-  return {
-      .format = job_.input,
-      .max_line_bytes = max_line_bytes(),
-      .decoding = {settings.encoding(), job_.input.as_text || settings.as_text(), task_.unpacker()},
-      .input_options = job_.input_options,
-      .quoting = job_.quoting,
-      .is_sample = task_.has_sample()};
+  return {.format = job_.input,
+          .max_line_bytes = max_line_bytes(),
+          .decoding = {settings.encoding(), job_.input.as_text || settings.as_text(),
+                       task_.unpacker(), task_.object_server()},
+          .input_options = job_.input_options,
+          .quoting = job_.quoting,
+          .is_sample = task_.has_sample()};
 }
 
 std::optional<uint64_t> TaskContext::TestParam(std::string_view name) const {
@@ -173,8 +173,13 @@ PartFiles TaskContext::MakePartFiles(std::string_view default_prefix) const {
   const proto::Compression asked = task_.settings().compression();
   if (asked == proto::COMPRESSION_GZIP) format.compression = mr::Compression::kGzip;
   if (asked == proto::COMPRESSION_ZSTD) format.compression = mr::Compression::kZstd;
-  return {task_.output_dir(), format,      job_.part_header,
-          default_prefix,     info_.index, std::max<size_t>(buffer_bytes() / 4, 64 * kKiB)};
+  return {task_.output_dir(),
+          format,
+          job_.part_header,
+          default_prefix,
+          info_.index,
+          std::max<size_t>(buffer_bytes() / 4, 64 * kKiB),
+          /*syncs=*/!task_.output_is_staged()};
 }
 
 void TaskContext::FinishPartFiles(PartFiles& files) {

@@ -34,6 +34,44 @@ std::vector<size_t> FindBraces(std::string_view pattern) {
   return first;
 }
 
+absl::Status TooManyMatches() {
+  return absl::ResourceExhaustedError(fmt::format("it matches more than {} paths", kMaxMatches));
+}
+
+// Adds the entries of `folder` that match one component of a pattern. A folder that cannot be
+// read is an error, since it may hold input.
+absl::Status MatchIn(const Path& folder, const std::string& pattern, std::vector<Path>& matches) {
+  ASSIGN_OR_RETURN(const std::optional<FileInfo> info, Inspect(folder, Links::kFollow));
+  if (!info || !info->is_folder()) return absl::OkStatus();
+  if (!LooksLikeGlob(pattern)) {
+    ASSIGN_OR_RETURN(const bool exists, Exists(folder / pattern));
+    if (exists) matches.push_back(folder / pattern);
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(folder));
+  for (const std::string& name : names) {
+    if (NameMatches(pattern, name)) matches.push_back(folder / name);
+  }
+  return matches.size() > kMaxMatches ? TooManyMatches() : absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Path>> MatchWithoutBraces(const Path& base, const Path& pattern) {
+  std::vector<Path> matches = {pattern.is_absolute() ? Path("/") : base};
+  for (const Path& component : pattern.relative_path()) {
+    RETURN_IF_ERROR(CheckComponent(component.native()));
+    for (const Path& folder : std::exchange(matches, {})) {
+      RETURN_IF_ERROR(MatchIn(folder, component, matches));
+    }
+  }
+  return matches;
+}
+
+}  // namespace
+
+bool LooksLikeGlob(std::string_view text) {
+  return text.find_first_of(kGlobCharacters) != std::string_view::npos;
+}
+
 absl::StatusOr<std::vector<std::string>> ExpandBraces(const std::string& pattern) {
   std::vector<std::string> expanded;
   std::vector<std::string> pending = {pattern};
@@ -67,45 +105,10 @@ bool NameMatches(const std::string& pattern, const std::string& name) {
   return matches;
 }
 
-absl::Status TooManyMatches() {
-  return absl::ResourceExhaustedError(fmt::format("it matches more than {} paths", kMaxMatches));
-}
-
-// Adds the entries of `folder` that match one component of a pattern. A folder that cannot be
-// read is an error, since it may hold input.
-absl::Status MatchIn(const Path& folder, const std::string& pattern, std::vector<Path>& matches) {
-  ASSIGN_OR_RETURN(const std::optional<FileInfo> info, Inspect(folder, Links::kFollow));
-  if (!info || !info->is_folder()) return absl::OkStatus();
-  if (!LooksLikeGlob(pattern)) {
-    ASSIGN_OR_RETURN(const bool exists, Exists(folder / pattern));
-    if (exists) matches.push_back(folder / pattern);
-    return absl::OkStatus();
-  }
-  ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(folder));
-  for (const std::string& name : names) {
-    if (NameMatches(pattern, name)) matches.push_back(folder / name);
-  }
-  return matches.size() > kMaxMatches ? TooManyMatches() : absl::OkStatus();
-}
-
-absl::StatusOr<std::vector<Path>> MatchWithoutBraces(const Path& base, const Path& pattern) {
-  std::vector<Path> matches = {pattern.is_absolute() ? Path("/") : base};
-  for (const Path& component : pattern.relative_path()) {
-    if (component == "**") {
-      return absl::InvalidArgumentError(
-          "** is not supported; use * for one level, or name the folder and give --recursive");
-    }
-    for (const Path& folder : std::exchange(matches, {})) {
-      RETURN_IF_ERROR(MatchIn(folder, component, matches));
-    }
-  }
-  return matches;
-}
-
-}  // namespace
-
-bool LooksLikeGlob(std::string_view text) {
-  return text.find_first_of("*?[{\\") != std::string_view::npos;
+absl::Status CheckComponent(std::string_view component) {
+  if (component != "**") return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "** is not supported; use * for one level, or name the folder and give --recursive");
 }
 
 absl::StatusOr<std::vector<std::string>> MatchGlob(const Path& base, const std::string& pattern) {

@@ -8,9 +8,12 @@
 #include <set>
 #include <utility>
 
+#include "common/parallel.h"
 #include "common/system/fd.h"
+#include "common/text/s3_url.h"
 #include "master/folders.h"
 #include "master/input/glob.h"
+#include "master/input/s3_listing.h"
 
 namespace millrace {
 namespace {
@@ -67,6 +70,19 @@ class Lister {
     return found ? absl::OkStatus() : Missing(typed, /*hidden=*/!paths.empty());
   }
 
+  absl::Status AddObjects(const S3Input& found, const std::string& input) {
+    input_ = input;
+    listing_.folders.insert(listing_.folders.end(), found.folders.begin(), found.folders.end());
+    for (const s3::Object& object : found.objects) {
+      const std::string without_scheme = object.url.substr(object.url.find("//"));
+      if (!submission_.keep_repeats() && !objects_.emplace(input, without_scheme).second) continue;
+      RETURN_IF_ERROR(CountPath(object.url));
+      ASSIGN_OR_RETURN(proto::Piece* const file, AddPiece(object.url, object.size));
+      file->set_etag(object.etag);
+    }
+    return absl::OkStatus();
+  }
+
   Listing Finish() {
     listing_.input.set_input_files(listing_.input.files_size());
     return std::move(listing_);
@@ -88,25 +104,43 @@ class Lister {
 
   absl::Status Missing(const std::string& typed, bool hidden) const {
     const Path base = submission_.working_dir();
-    std::string why = LooksLikeGlob(typed) ? "matches nothing" : "does not exist";
-    if (hidden) {
-      why = "is hidden, since its name starts with _ or a dot";
-    } else if (typed.find("://") != std::string::npos) {
-      return absl::NotFoundError(fmt::format(
-          "the input {} is a URL; give a path on a file system that all workers share", typed));
-    } else if (!Exists(base).value_or(true)) {
-      why += fmt::format(
-          " for the master, which cannot see {}; keep the data in a folder that the cluster shares",
-          base.native());
+    if (!hidden && typed.find("://") != std::string::npos) {
+      return absl::NotFoundError(
+          fmt::format("the input {} is a URL; give s3://BUCKET/KEY, or a path on a file system "
+                      "that all workers share",
+                      typed));
     }
-    return absl::NotFoundError(fmt::format("the input {} {}", (base / typed).native(), why));
+    if (hidden) return MissingInput(base / typed, Absence::kHidden);
+    absl::Status missing =
+        MissingInput(base / typed, LooksLikeGlob(typed) ? Absence::kNoMatch : Absence::kNoPath);
+    if (Exists(base).value_or(true)) return missing;
+    return absl::NotFoundError(
+        fmt::format("{} for the master, which cannot see {}; keep the data in S3, or in a folder "
+                    "that the cluster shares",
+                    Message(missing), base.native()));
+  }
+
+  absl::Status CountPath(const std::string& path) {
+    path_bytes_ += path.size();
+    if (path_bytes_ <= kMaxInputPathBytes) return absl::OkStatus();
+    return TooMany(kMaxInputPathBytes / kMiB, "MiB of paths; join small files");
+  }
+
+  absl::StatusOr<proto::Piece*> AddPiece(const std::string& path, uint64_t size) {
+    if (std::cmp_equal(listing_.input.files_size(), limits_.files)) {
+      return TooMany(limits_.files, "files; join small ones");
+    }
+    proto::Piece* const file = listing_.input.add_files();
+    file->set_path(path);
+    file->set_input(input_);
+    file->set_length(size);
+    file->set_file_bytes(size);
+    listing_.input.set_input_bytes(listing_.input.input_bytes() + size);
+    return file;
   }
 
   absl::Status Add(const Path& path) {
-    path_bytes_ += path.native().size();
-    if (path_bytes_ > kMaxInputPathBytes) {
-      return TooMany(kMaxInputPathBytes / kMiB, "MiB of paths; join small files");
-    }
+    RETURN_IF_ERROR(CountPath(path));
     ASSIGN_OR_RETURN(const std::optional<FileInfo> info, Inspect(path, Links::kFollow));
     if (!info) {
       return absl::NotFoundError(fmt::format(
@@ -116,11 +150,7 @@ class Lister {
   }
 
   absl::Status AddFolder(const Path& path, const FileInfo& info) {
-    if (!enclosing_.empty() && !submission_.recursive()) {
-      return absl::FailedPreconditionError(fmt::format(
-          "the input holds the folder {}; give --recursive to read it too, or name the files",
-          path.native()));
-    }
+    if (!enclosing_.empty() && !submission_.recursive()) return HoldsFolder(path);
     if (std::ranges::count(enclosing_, info.inode()) > 0) {
       return absl::FailedPreconditionError(
           fmt::format("the input {} is a link to a folder that holds it", path.native()));
@@ -141,18 +171,9 @@ class Lister {
   absl::Status AddFile(const Path& path, const FileInfo& info) {
     ASSIGN_OR_RETURN(const bool repeat, IsRepeat(path, info));
     if (repeat) return absl::OkStatus();
-    if (std::cmp_equal(listing_.input.files_size(), limits_.files)) {
-      return TooMany(limits_.files, "files; join small ones");
-    }
-    RETURN_IF_ERROR(CheckReadable(path, info));
-    proto::Piece& file = *listing_.input.add_files();
-    file.set_path(path);
-    file.set_input(input_);
-    file.set_length(info.st_size);
-    file.set_file_bytes(info.st_size);
-    file.set_modified_ns(ModifiedNs(info));
-    listing_.input.set_input_bytes(listing_.input.input_bytes() + info.st_size);
-    return absl::OkStatus();
+    ASSIGN_OR_RETURN(proto::Piece* const file, AddPiece(path, info.st_size));
+    file->set_modified_ns(ModifiedNs(info));
+    return CheckReadable(path, info);
   }
 
   // Hard links are not repeats: tools make them of different files that have the same content.
@@ -176,20 +197,52 @@ class Lister {
   // Each named input has its own repeats, so that a file can be joined with itself.
   std::map<std::pair<std::string, Inode>, int> first_with_;
   std::set<std::pair<std::string, std::string>> further_links_;
+  std::set<std::pair<std::string, std::string>> objects_;
 };
+
+// By the place of each input that is in S3. They are listed together, since each takes a while.
+absl::StatusOr<std::map<int, S3Input>> ListS3Inputs(const proto::Submission& submission,
+                                                    ListingLimits limits) {
+  std::map<int, S3Input> found;
+  std::vector<int> places;
+  for (int i = 0; i < submission.inputs_size(); ++i) {
+    if (IsS3Url(submission.inputs(i))) places.push_back(found.try_emplace(i).first->first);
+  }
+  S3Lister lister(submission, limits.files + limits.folders);
+  RETURN_IF_ERROR(ForEachAtOnce(places.size(), kInputsAtOnce, [&](size_t i) -> absl::Status {
+    ASSIGN_OR_RETURN(found.at(places[i]), lister.List(submission.inputs(places[i])));
+    return absl::OkStatus();
+  }));
+  return found;
+}
 
 }  // namespace
 
+absl::Status MissingInput(const std::string& path, Absence absence) {
+  constexpr std::array kWords = {"does not exist", "matches nothing",
+                                 "is hidden, since its name starts with _ or a dot"};
+  return absl::NotFoundError(
+      fmt::format("the input {} {}", path, kWords.at(static_cast<size_t>(absence))));
+}
+
+absl::Status HoldsFolder(const std::string& folder) {
+  return absl::FailedPreconditionError(fmt::format(
+      "the input holds the folder {}; give --recursive to read it too, or name the files", folder));
+}
+
 absl::StatusOr<Listing> ListInput(const proto::Submission& submission, ListingLimits limits) {
-  Lister lister(submission, limits);
-  for (int i = 0; i < submission.inputs_size(); ++i) {
-    const std::string& typed = submission.inputs(i);
+  for (const std::string& typed : submission.inputs()) {
     if (typed.empty() || typed.size() >= PATH_MAX || typed.find('\0') != std::string::npos) {
       return absl::InvalidArgumentError(
           fmt::format("an input must be a path or glob of 1 to {} bytes", PATH_MAX - 1));
     }
-    const absl::Status added =
-        lister.AddTyped(typed, i < submission.input_names_size() ? submission.input_names(i) : "");
+  }
+  ASSIGN_OR_RETURN(const auto in_s3, ListS3Inputs(submission, limits));
+  Lister lister(submission, limits);
+  for (int i = 0; i < submission.inputs_size(); ++i) {
+    const std::string input = i < submission.input_names_size() ? submission.input_names(i) : "";
+    const absl::Status added = in_s3.contains(i) ? lister.AddObjects(in_s3.at(i), input)
+                                                 : lister.AddTyped(submission.inputs(i), input);
     if (absl::IsPermissionDenied(added)) return absl::FailedPreconditionError(added.message());
     RETURN_IF_ERROR(added);
   }

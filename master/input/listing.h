@@ -21,6 +21,11 @@ struct ListingLimits {
   size_t folders = kMaxInputFolders;
 };
 
+// Refusals that are the same wherever the input is.
+enum class Absence { kNoPath, kNoMatch, kHidden };
+absl::Status MissingInput(const std::string& path, Absence absence);
+absl::Status HoldsFolder(const std::string& folder);
+
 // An error has the code that Control.Submit states for it.
 absl::StatusOr<Listing> ListInput(const proto::Submission& submission, ListingLimits limits = {});
 

@@ -18,17 +18,6 @@ absl::Status Repeated(const Path& entry) {
       entry.native()));
 }
 
-absl::Status CheckNamesDiffer(const std::vector<Part>& parts) {
-  std::set<std::string_view> names;
-  for (const Part& part : parts) {
-    for (const WrittenFile& file : part.files) {
-      if (file.name != part.omitted_file && !names.insert(file.name).second)
-        return Repeated(file.name);
-    }
-  }
-  return absl::OkStatus();
-}
-
 // DATA_LOSS unless each of the part's files has its size, in the first of `folders` that has it.
 absl::Status CheckPart(const Part& part, std::initializer_list<Path> folders) {
   for (const WrittenFile& file : part.files) {
@@ -114,6 +103,17 @@ absl::Status RenameIntoPlace(const JobSpec& job, const Claim& claim) {
 }
 
 }  // namespace
+
+absl::Status CheckNamesDiffer(const std::vector<Part>& parts) {
+  std::set<std::string_view> names;
+  for (const Part& part : parts) {
+    for (const WrittenFile& file : part.files) {
+      if (file.name != part.omitted_file && !names.insert(file.name).second)
+        return Repeated(file.name);
+    }
+  }
+  return absl::OkStatus();
+}
 
 absl::Status GatherOutput(const JobSpec& job, const std::vector<Part>& parts) {
   const Claim claim(job.output, job.id);

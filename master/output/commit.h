@@ -9,6 +9,9 @@
 
 namespace millrace {
 
+// Fails if two parts have a file of one name.
+absl::Status CheckNamesDiffer(const std::vector<Part>& parts);
+
 // Makes the whole output, durably, inside the job's claim. DATA_LOSS if a file of a part is missing
 // or has another size, before or after it is moved.
 absl::Status GatherOutput(const JobSpec& job, const std::vector<Part>& parts);

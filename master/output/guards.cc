@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "common/text/s3_url.h"
 #include "master/folders.h"
 
 namespace millrace {
@@ -45,18 +46,13 @@ bool IsMountPoint(const Path& path) {
          (info.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
-absl::Status WillNotReplace(const JobSpec& job, std::string_view why) {
-  return absl::FailedPreconditionError(
-      fmt::format("--overwrite will not replace {}, since {}", job.output, why));
-}
-
 absl::Status CheckHoldsNoInput(const JobSpec& job, Inode output,
                                std::span<const std::string> input_folders) {
   FolderDetector detector(output);
   const auto check = [&](const std::string& input) -> absl::Status {
+    if (IsS3Url(input)) return absl::OkStatus();
     ASSIGN_OR_RETURN(const bool held, detector.IsOnWayTo(input));
-    if (!held) return absl::OkStatus();
-    return WillNotReplace(job, fmt::format("it holds the input {}; choose another output", input));
+    return held ? HoldsInput(job.output, input) : absl::OkStatus();
   };
   for (const proto::Piece& file : job.input.files()) RETURN_IF_ERROR(check(file.path()));
   for (const std::string& folder : input_folders) RETURN_IF_ERROR(check(folder));
@@ -70,19 +66,35 @@ absl::Status CheckOutputGuards(const JobSpec& job, std::span<const std::string> 
   RefreshPath(output);
   ASSIGN_OR_RETURN(const std::optional<FileInfo> info, Inspect(output, Links::kKeep));
   if (!info) return absl::OkStatus();
-  if (!job.submission.overwrite()) {
-    return absl::AlreadyExistsError(fmt::format(
-        "the output {} already exists; choose another, or give --overwrite", job.output));
-  }
-  if (!info->is_folder()) return WillNotReplace(job, "it is not a folder; choose another output");
-  if (IsMountPoint(output)) return WillNotReplace(job, "it is a mount point; name a folder in it");
+  if (!job.submission.overwrite()) return OutputExists(job.output);
+  if (!info->is_folder())
+    return WillNotReplace(job.output, "it is not a folder; choose another output");
+  if (IsMountPoint(output))
+    return WillNotReplace(job.output, "it is a mount point; name a folder in it");
   RETURN_IF_ERROR(CheckHoldsNoInput(job, info->inode(), input_folders));
 
   ASSIGN_OR_RETURN(const auto success, Inspect(output / kSuccessFile, Links::kKeep));
   if (success && success->is_regular()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(output));
-  if (names.empty()) return absl::OkStatus();
-  return WillNotReplace(job,
+  return names.empty() ? absl::OkStatus() : MayBeNoOutput(job.output);
+}
+
+absl::Status OutputExists(const std::string& output) {
+  return absl::AlreadyExistsError(
+      fmt::format("the output {} already exists; choose another, or give --overwrite", output));
+}
+
+absl::Status WillNotReplace(const std::string& output, std::string_view why) {
+  return absl::FailedPreconditionError(
+      fmt::format("--overwrite will not replace {}, since {}", output, why));
+}
+
+absl::Status HoldsInput(const std::string& output, const std::string& input) {
+  return WillNotReplace(output, fmt::format("it holds the input {}; choose another output", input));
+}
+
+absl::Status MayBeNoOutput(const std::string& output) {
+  return WillNotReplace(output,
                         "it is not empty and has no _SUCCESS, so it may not be a job's output; "
                         "remove it yourself, or choose another");
 }

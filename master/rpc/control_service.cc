@@ -1,6 +1,4 @@
 // What clients call.
-#include <fcntl.h>
-
 #include "master/rpc/attempt_views.h"
 #include "master/rpc/services.h"
 #include "proto/control.grpc.pb.h"
@@ -19,6 +17,15 @@ absl::Status Send(ServerWriter<Message>& writer, const Message& message) {
   return writer.Write(message) ? absl::OkStatus() : absl::CancelledError("the client has gone");
 }
 
+// Gives the data of `chunk`, which has been read, and then of each later one.
+template <class Chunk>
+auto DataOf(grpc::ServerReader<Chunk>& reader, Chunk& chunk) {
+  return [&reader, &chunk, is_first = true]() mutable -> std::optional<std::string_view> {
+    if (!std::exchange(is_first, false) && !reader.Read(&chunk)) return std::nullopt;
+    return chunk.data();
+  };
+}
+
 // Whether `job` tells more than `shown` did. The passing of time is news once a second.
 bool IsNews(proto::JobStatus job, const proto::JobStatus& shown) {
   if (job.seconds() - shown.seconds() >= 1) return true;
@@ -28,17 +35,16 @@ bool IsNews(proto::JobStatus job, const proto::JobStatus& shown) {
 
 absl::Status SendPart(const Path& path, ServerWriter<proto::ScratchChunk>& writer) {
   constexpr size_t kChunkBytes = 256 * kKiB;
-  ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(path, O_RDONLY));
   proto::ScratchChunk chunk;
   chunk.set_name(path.filename());
-  std::string& data = *chunk.mutable_data();
-  for (data.resize(kChunkBytes); data.size() == kChunkBytes; chunk.clear_name()) {
-    const ssize_t size = ReadFully(file.get(), data.data(), data.size());
-    if (size < 0) return ErrnoError("read", path.native());
-    data.resize(static_cast<size_t>(size));
-    RETURN_IF_ERROR(Send(writer, chunk));
-  }
-  return absl::OkStatus();
+  return Storage::Of(path).Read(path, [&](std::string_view bytes) {
+    for (size_t sent = 0; sent < bytes.size(); sent += kChunkBytes) {
+      chunk.mutable_data()->assign(bytes.substr(sent, kChunkBytes));
+      RETURN_IF_ERROR(Send(writer, chunk));
+      chunk.clear_name();
+    }
+    return absl::OkStatus();
+  });
 }
 
 class ControlService final : public proto::Control::Service {
@@ -62,11 +68,7 @@ class ControlService final : public proto::Control::Service {
       proto::UploadChunk chunk;
       if (!reader->Read(&chunk)) return absl::InvalidArgumentError("the upload is empty");
       *stored = chunk.blob();
-      bool first = true;
-      return master_.blobs().Add(*stored, [&]() -> std::optional<std::string_view> {
-        if (!std::exchange(first, false) && !reader->Read(&chunk)) return std::nullopt;
-        return chunk.data();
-      });
+      return master_.blobs().Add(*stored, DataOf(*reader, chunk));
     });
   }
 
@@ -193,12 +195,7 @@ class ControlService final : public proto::Control::Service {
       }
       ASSIGN_OR_RETURN(const auto folder, master_.scratch().Open(chunk.scratch().path()));
       const Path path = *folder / chunk.name();
-      ASSIGN_OR_RETURN(UniqueFd file, OpenFile(path, O_WRONLY | O_CREAT | O_EXCL));
-      do {
-        if (!WriteAll(file.get(), chunk.data())) return ErrnoError("write", path.native());
-      } while (reader->Read(&chunk));
-      // A network file system reports a full disk only here.
-      return close(file.Release()) == 0 ? absl::OkStatus() : ErrnoError("write", path.native());
+      return Storage::Of(path).Write(path, DataOf(*reader, chunk));
     });
   }
 

@@ -80,6 +80,17 @@ class DispatchService final : public proto::Dispatch::Service {
     return ToGrpc(read);
   }
 
+  grpc::Status BeginUploads(grpc::ServerContext* context, const proto::UploadsWanted* wanted,
+                            proto::UploadsBegun* begun) override {
+    if (const absl::Status refusal = CheckToken(*context, credentials_); !refusal.ok()) {
+      return ToGrpc(refusal);
+    }
+    const std::vector<std::string> urls(wanted->urls().begin(), wanted->urls().end());
+    const auto ids = master_.BeginUploads(wanted->job_id(), urls);
+    if (ids.ok()) begun->mutable_upload_ids()->Add(ids->begin(), ids->end());
+    return ToGrpc(ids.status());
+  }
+
  private:
   absl::Status ServeWorker(grpc::ServerContext& context, WorkerStream& stream) {
     RETURN_IF_ERROR(CheckToken(context, credentials_));

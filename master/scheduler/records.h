@@ -95,6 +95,7 @@ struct AttemptRecord {
 struct WrittenFile {
   std::string name;
   uint64_t bytes = 0;
+  proto::PendingObject pending = {};  // If the output is in S3.
 };
 
 // What an attempt printed and used. It may come after the attempt's job has ended.
@@ -148,7 +149,7 @@ struct JobSpec {
   Time submitted;
   proto::Submission submission;
   Input input;
-  std::string output;        // With its links resolved.
+  std::string output;        // With its links resolved; or in S3, with no slash at its end.
   std::string attempts_dir;  // Holds each attempt's output folder.
 };
 

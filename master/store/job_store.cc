@@ -96,6 +96,25 @@ absl::Status JobStore::Write(const std::vector<Record>& records) {
   });
 }
 
+absl::StatusOr<std::vector<int64_t>> JobStore::AddUploads(const std::string& job_id,
+                                                          const std::vector<StoredUpload>& uploads,
+                                                          const std::vector<int64_t>& replaced) {
+  std::vector<int64_t> numbers;
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(database_->Transact([&]() -> absl::Status {
+    for (const int64_t number : replaced) {
+      RETURN_IF_ERROR(database_->Run("DELETE FROM uploads WHERE position = ?", {number}));
+    }
+    for (const auto& [url, id] : uploads) {
+      RETURN_IF_ERROR(
+          database_->Run("INSERT INTO uploads VALUES (NULL, ?, ?, ?)", {job_id, url, id}));
+      ASSIGN_OR_RETURN(numbers.emplace_back(), database_->Number("SELECT last_insert_rowid()"));
+    }
+    return absl::OkStatus();
+  }));
+  return numbers;
+}
+
 // `attempts` is in the order of starting, for people. `journal` is in the order of the last
 // writing, for the replay, and lasts only as long as the job.
 absl::Status JobStore::Put(const AttemptRecord& record) {
@@ -145,6 +164,7 @@ absl::Status JobStore::Put(const PhaseRecord& record) {
   if (record.phase != Phase::kEnded) return absl::OkStatus();
   for (const char* sql :
        {"DELETE FROM specs WHERE job = ?", "DELETE FROM journal WHERE job = ?",
+        "DELETE FROM uploads WHERE job = ?",
         "INSERT INTO history SELECT NULL, ?1, count(*) FROM attempts WHERE job = ?1"}) {
     RETURN_IF_ERROR(database_->Run(sql, {id}));
   }

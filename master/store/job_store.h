@@ -21,6 +21,12 @@ struct ClaimIntent {
   std::string output;
 };
 
+// A multipart upload to S3.
+struct StoredUpload {
+  std::string url;
+  std::string id;  // Empty if one may have been begun whose id is not known.
+};
+
 struct LoggedAttempt {
   AttemptRecord attempt;  // Without its result.
   proto::Usage usage;
@@ -53,10 +59,16 @@ class JobStore {
   absl::Status DropIntent(const std::string& job_id);
   absl::Status AddJob(const JobSpec& job);
   absl::Status Write(const std::vector<Record>& records);
+  // Returns a number for each, and drops the earlier ones numbered in `replaced`. The rest stay
+  // until the job ends.
+  absl::StatusOr<std::vector<int64_t>> AddUploads(const std::string& job_id,
+                                                  const std::vector<StoredUpload>& uploads,
+                                                  const std::vector<int64_t>& replaced = {});
 
   // job_store_reads.cc
   absl::StatusOr<SavedState> Load() const;
   absl::StatusOr<std::vector<ClaimIntent>> Intents() const;
+  absl::StatusOr<std::vector<StoredUpload>> Uploads(const std::string& job_id) const;
   absl::StatusOr<std::vector<std::string>> JobIds() const;  // Oldest first.
   absl::StatusOr<std::optional<std::string>> FindRequest(const std::string& request_id) const;
   absl::StatusOr<std::optional<proto::JobStatus>> FindEnded(const std::string& job_id) const;

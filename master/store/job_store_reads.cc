@@ -102,6 +102,14 @@ absl::StatusOr<std::vector<ClaimIntent>> JobStore::Intents() const {
   return intents;
 }
 
+absl::StatusOr<std::vector<StoredUpload>> JobStore::Uploads(const std::string& job_id) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<StoredUpload> uploads;
+  const auto read = [&](const Row& row) { uploads.push_back({row.Text(0), row.Text(1)}); };
+  RETURN_IF_ERROR(database_->Run("SELECT url, id FROM uploads WHERE job = ?", {job_id}, read));
+  return uploads;
+}
+
 absl::StatusOr<std::vector<std::string>> JobStore::JobIds() const {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> ids;

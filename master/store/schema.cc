@@ -58,6 +58,10 @@ constexpr std::array kMigrations = {
     R"(
   ALTER TABLE attempts ADD round INTEGER DEFAULT 0;
   UPDATE attempts SET round = 1 WHERE step = 4;
+)",
+    R"(
+  CREATE TABLE uploads (position INTEGER PRIMARY KEY AUTOINCREMENT, job BLOB, url BLOB, id BLOB);
+  CREATE INDEX uploads_by_job ON uploads (job);
 )"};
 
 }  // namespace

@@ -13,7 +13,7 @@ add_custom_command(OUTPUT assets.cc
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/assets.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(master_web OBJECT api.cc metrics.cc parts.cc site.cc ${CMAKE_CURRENT_BINARY_DIR}/assets.cc)
-target_link_libraries(master_web PUBLIC master_files proto_control PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(master_web PUBLIC master_files proto_control)
 add_dependencies(master_web mr-web)
 set_target_properties(master_web PROPERTIES UNITY_BUILD ON)
 

@@ -1,13 +1,9 @@
 #include "master/web/parts.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "common/coder.h"
 #include "common/limits.h"
-#include "master/folders.h"
-#include "master/output/guards.h"
 
 namespace millrace {
 namespace {
@@ -50,33 +46,11 @@ void TakeRows(std::string_view text, PartHead& head) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> ListParts(const Path& output) {
-  ASSIGN_OR_RETURN(const std::optional<FileInfo> folder, Inspect(output, Links::kKeep));
-  if (!folder || !folder->is_folder()) {
-    return absl::NotFoundError(fmt::format("the folder {} is no longer there", output.native()));
-  }
-  std::vector<std::string> names;
-  std::error_code error;
-  for (std::filesystem::recursive_directory_iterator entry(output, error), end;
-       !error && entry != end; entry.increment(error)) {
-    std::error_code vanished;
-    if (entry->is_symlink(vanished) || !entry->is_regular_file(vanished)) continue;
-    std::string name = entry->path().lexically_relative(output);
-    if (name != kSuccessFile) names.push_back(std::move(name));
-  }
-  if (error) return ErrnoError("list", output.native(), error.value());
-  std::ranges::sort(names);
-  return names;
-}
-
 absl::StatusOr<PartHead> ReadPartHead(const Path& path) {
-  ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
   const std::unique_ptr<Coder> unpacker = UnpackerFor(path);
-  std::string text(unpacker == nullptr ? kHeadBytes : kPackedHeadBytes, '\0');
-  const ssize_t size = ReadFully(file.get(), text.data(), text.size());
-  FileInfo info = {};
-  if (size < 0 || fstat(file.get(), &info) != 0) return ErrnoError("read", path.native());
-  text.resize(static_cast<size_t>(size));
+  const size_t most_bytes = unpacker == nullptr ? kHeadBytes : kPackedHeadBytes;
+  ASSIGN_OR_RETURN(FileHead stored, Storage::Of(path).ReadHead(path, most_bytes));
+  std::string& text = stored.bytes;
   if (unpacker != nullptr && !text.empty()) {
     std::string packed = std::exchange(text, std::string(kHeadBytes, '\0'));
     if (!Unpack(*unpacker, packed, text)) {
@@ -84,7 +58,7 @@ absl::StatusOr<PartHead> ReadPartHead(const Path& path) {
     }
   }
   PartHead head;
-  head.file_bytes = static_cast<uint64_t>(info.st_size);
+  head.file_bytes = stored.file_bytes;
   TakeRows(text, head);
   return head;
 }

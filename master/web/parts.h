@@ -1,15 +1,12 @@
-// A look into a job's output. Links are never followed, so it shows nothing from elsewhere.
+// A look into a job's output.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "common/system/files.h"
+#include "master/storage.h"
 
 namespace millrace {
-
-// The regular files at any depth but _SUCCESS, relative to `output`, in byte order.
-absl::StatusOr<std::vector<std::string>> ListParts(const Path& output);
 
 struct PartHead {
   uint64_t file_bytes = 0;

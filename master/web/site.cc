@@ -1,11 +1,10 @@
 #include "master/web/site.h"
 
-#include <dlfcn.h>
-
 #include <thread>
 
 #include "common/log.h"
 #include "common/sha256.h"
+#include "common/system/module.h"
 #include "common/text/json.h"
 #include "master/web/api.h"
 #include "master/web/assets.h"
@@ -26,15 +25,8 @@ constexpr const char* kContentPolicy =
     "require-trusted-types-for 'script'";
 
 absl::StatusOr<const WebModule*> LoadWebModule() {
-  std::error_code error;
-  const Path program = std::filesystem::read_symlink("/proc/self/exe", error);
-  if (error) return ErrnoError("read", "/proc/self/exe", error.value());
-  const Path path = program.parent_path().parent_path() / "libexec/mr-web.so";
-  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  const void* const module = library == nullptr ? nullptr : dlsym(library, kWebModuleSymbol);
-  if (module != nullptr) return static_cast<const WebModule*>(module);
-  return absl::FailedPreconditionError(
-      fmt::format("mr-master is not fully installed: {}", dlerror()));
+  ASSIGN_OR_RETURN(const void* const module, LoadModule("mr-web.so", kWebModuleSymbol));
+  return static_cast<const WebModule*>(module);
 }
 
 // What a browser holds in place of the token. It cannot run code, and does not give the token away.

@@ -1,11 +1,10 @@
 // read_rows: dicts from text tables, JSON Lines and Parquet.
-#include <fcntl.h>
 #include <mr/rows.h>
 
 #include <charconv>
 #include <set>
 
-#include "common/system/fd.h"
+#include "engine/failure.h"
 #include "engine/input/stored_file.h"
 #include "python/engine/json_objects.h"
 #include "python/engine/key_function.h"
@@ -213,10 +212,12 @@ class ParquetRows final : public RecordSource {
     while (!batches_.is_valid() || !(batch = NextOf(batches_)).is_valid()) {
       if (file_) file_->CheckUnchanged();
       if (next_piece_ == lines_.pieces().size()) return false;
-      const proto::Piece& piece = file_.emplace(lines_.pieces()[next_piece_++]).pinned();
+      const proto::Piece& piece =
+          file_.emplace(lines_.Open(lines_.pieces()[next_piece_++])).pinned();
+      const auto read = [this](uint64_t offset, size_t size) { return ReadBytes(offset, size); };
       batches_ = FromPackage("task.parquet", "read_piece")(
-          nb::bytes(piece.path().data(), piece.path().size()), piece.offset(), piece.length(),
-          plan_, is_sample_);
+          nb::bytes(piece.path().data(), piece.path().size()), nb::cpp_function(read),
+          piece.file_bytes(), piece.offset(), piece.length(), plan_, is_sample_);
     }
     batch_ = nb::cast<nb::list>(batch[0]);
     rows_before_ = nb::cast<uint64_t>(batch[1]);
@@ -227,11 +228,21 @@ class ParquetRows final : public RecordSource {
     return true;
   }
 
+  // The engine's failure stands, whatever pyarrow makes of the exception.
+  nb::bytes ReadBytes(uint64_t offset, size_t size) {
+    try {
+      const std::string bytes = file_->ReadAt(offset, size);
+      return nb::bytes(bytes.data(), bytes.size());
+    } catch (const TaskFailure& failure) {
+      Refuse(failure.message);
+    }
+  }
+
   const bool is_sample_;
   Reshaper reshaper_;
   const nb::handle plan_;
   size_t next_piece_ = 0;
-  std::optional<StoredFile> file_;  // Only to see that the file is as it was pinned.
+  std::optional<StoredFile> file_;
   nb::object batches_;
   nb::list batch_;
   uint64_t rows_before_ = 0;  // In the file, before the batch.
@@ -240,16 +251,14 @@ class ParquetRows final : public RecordSource {
   std::string shown_;
 };
 
-// A file that cannot be read is left for the table reader to report.
-bool IsParquet(const std::vector<mr::Piece>& files) {
+bool IsParquet(const mr::Inputs& inputs, const std::string& input) {
+  const std::vector<mr::Piece> files = inputs.files(input);
   const auto first = std::ranges::find_if(files, [](const auto& file) { return file.length != 0; });
-  if (first == files.end()) return false;
-  const UniqueFd file(open(first->file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   const auto has_magic = [&](int64_t offset) {
-    std::string magic(4, '\0');
-    return ReadFullyAt(file.get(), magic.data(), magic.size(), offset) == 4 && magic == "PAR1";
+    return inputs.ReadStored(*first, offset, 4) == "PAR1";
   };
-  return has_magic(0) && (has_magic(first->length - 4) || first->file.ends_with(".parquet"));
+  return first != files.end() && has_magic(0) &&
+         (first->file.ends_with(".parquet") || has_magic(first->length - 4));
 }
 
 // A column that the user has named keeps the user's spelling.
@@ -282,7 +291,7 @@ std::vector<Field> DeclareFields(mr::JobSettings& job, mr::Rows& rows, nb::handl
 
 OpenInput DeclareTable(mr::JobSettings& job, const std::string& input, nb::handle plan) {
   const auto format = job.Survey([input](mr::Task&, mr::Inputs& inputs) {
-    return IsParquet(inputs.files(input)) ? "parquet" : "text";
+    return IsParquet(inputs, input) ? "parquet" : "text";
   });
   if (!format) return {};
   if (format == "parquet") {

@@ -2,6 +2,7 @@
 
 import operator
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -68,4 +69,12 @@ def path(given: PathLike) -> str:
     text = os.path.expanduser(os.fsdecode(given))
     if not text or "\0" in text:
         raise ValueError(f"{given!r} is not a path")
+    if re.match(r"s3[an]?:/(?!/)", text, re.I):
+        raise ValueError(
+            f"{text} lacks a slash, as a URL does once it is a Path; give s3://BUCKET/KEY as a str"
+        )
     return text
+
+
+def is_url(path: str) -> bool:
+    return re.match(r"\w+://", path) is not None

@@ -26,6 +26,12 @@ class PrivateCluster:
         now, first = os.environ, self._first_variables
         return {name: now.get(name) for name in {*now, *first} if now.get(name) != first.get(name)}
 
+    def is_usable(self) -> bool:
+        """Its servers read S3's settings from their own variables, and no job may carry those."""
+        changed = self.changed_variables()
+        is_stale = any(name.startswith(("AWS_", "MR_SHARE_AWS_")) for name in changed)
+        return not is_stale and not self.mrctl.has_ended()
+
     def environment(self) -> dict[str, str]:
         """For an mrctl that is to use it."""
         kept = {name: text for name, text in os.environ.items() if not name.startswith("MR_TLS_")}
@@ -121,7 +127,7 @@ def private_cluster() -> PrivateCluster | None:
     if settings.address or os.environ.get("MR_MASTER"):
         return None
     with _lock:
-        if _private is None or _private.mrctl.has_ended():
+        if _private is None or not _private.is_usable():
             _private = PrivateCluster(settings.private_flags)
         return _private
 

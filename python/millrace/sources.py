@@ -33,9 +33,9 @@ def read_lines(
     """The lines of text files, without their ends.
 
     Args:
-        paths: A file, a folder or a glob, or a list of those. Compressed files and archives are
-            unpacked, and "-" is standard input. In a folder, names that start with _ or . are
-            skipped.
+        paths: A file, a folder or a glob, here or as s3://BUCKET/KEY; or a list of those.
+            Compressed files and archives are unpacked, and "-" is standard input. In a folder,
+            names that start with _ or . are skipped.
         encoding: That of the files that have no BOM.
         max_bad_records: How many lines may be skipped, and reported, before the job fails. A line
             is bad if it is not in the encoding, or if a function raises BadRecord for it.
@@ -170,7 +170,8 @@ def _read(
         raise ValueError("the list of paths is empty")
     texts = tuple(arguments.path(path) for path in listed)
     if table is not None:
-        steps = ({*os.path.abspath(text).split(os.sep)} for text in texts)
+        wholes = (text if arguments.is_url(text) else os.path.abspath(text) for text in texts)
+        steps = ({*whole.split("/")} for whole in wholes)
         table["typed_folders"] = [step for step in set.intersection(*steps) if "=" in step]
     files = Files(
         paths=texts,

@@ -5,7 +5,7 @@ import os
 import sys
 from typing import IO, Any
 
-from millrace import _engine
+from millrace import _engine, arguments
 from millrace.cluster import PrivateCluster, Settings
 from millrace.mrctl import file_of, path_of
 from millrace.plan import Files, Plan, Stored
@@ -77,7 +77,8 @@ class Submission:
                     name, files.copies[path], "standard input" if path == "-" else path
                 )
             else:
-                self.arguments.append(f"--named-input={name}={os.path.join(folder, path)}")
+                whole = path if arguments.is_url(path) else os.path.join(folder, path)
+                self.arguments.append(f"--named-input={name}={whole}")
 
     def _add_settings(self, plan: Plan, settings: Settings, is_private: bool) -> None:
         files = [origin for origin in plan.inputs.values() if not isinstance(origin, Stored)]

@@ -25,12 +25,14 @@ def wait_until(condition: Callable[[], T], what: str, seconds: float = PATIENCE_
 
 
 def private_environment(root: Path) -> dict[str, str]:
-    """Ours, with HOME and TMPDIR under `root`, and no trace of the user's own cluster."""
+    """Ours, with HOME and TMPDIR under `root`, and no trace of the user's own cluster or S3."""
     environment = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("MR_") and name != "XDG_STATE_HOME"
+        if not name.startswith(("MR_", "AWS_")) and name != "XDG_STATE_HOME"
     }
+    # No call can be made to such an address, so a test that names no server reaches none.
+    environment |= {"AWS_ENDPOINT_URL": "none", "AWS_EC2_METADATA_DISABLED": "true"}
     for name, folder in (("HOME", root / "home"), ("TMPDIR", root / "tmp")):
         folder.mkdir(parents=True, exist_ok=True)
         environment[name] = str(folder)

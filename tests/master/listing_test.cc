@@ -80,7 +80,7 @@ TEST_F(ListingTest, ASubfolderNeedsRecursive) {
 TEST_F(ListingTest, RefusalsNameTheInput) {
   EXPECT_THAT(Try({"in", "gone"}).status(), IsError(kNotFound, "/gone does not exist"));
   EXPECT_THAT(Try({"in/*.tsv"}).status(), IsError(kNotFound, "in/*.tsv matches nothing"));
-  EXPECT_THAT(Try({"s3://bucket/key"}).status(), IsError(kNotFound, "is a URL"));
+  EXPECT_THAT(Try({"gs://bucket/key"}).status(), IsError(kNotFound, "is a URL"));
   EXPECT_THAT(Try({"**/a.txt"}).status(), IsError(kInvalidArgument, "--recursive"));
   ASSERT_EQ(mkfifo((root_ / "pipe").c_str(), 0600), 0);
   EXPECT_THAT(Try({"pipe"}).status(), IsError(kFailedPrecondition, "pipe is not a regular file"));

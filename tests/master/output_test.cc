@@ -172,7 +172,7 @@ TEST_F(OutputTest, AnOutputInsideAClaimedOneIsRefusedWhileItsMasterLives) {
   submission_.mutable_settings()->set_output(out_ / "deep/sub");
   EXPECT_THAT(TryAdmit().status(), IsError(kFailedPrecondition, "claimed by job " + spec().id));
   EXPECT_FALSE(exists(out_));
-  job_.claim_lock.Reset();
+  job_.output.reset();
   ASSERT_OK(TryAdmit().status());
 }
 
@@ -237,7 +237,7 @@ TEST_F(OutputTest, ADeadPrivateMastersClaimIsTakenOverAndWhatItSetAsideComesBack
   ASSERT_OK(Rename(out_, claim().set_aside()));
   submission_.set_overwrite(false);
   EXPECT_THAT(TryAdmit().status(), IsError(kFailedPrecondition, "claimed"));
-  job_.claim_lock.Reset();
+  job_.output.reset();
   EXPECT_THAT(TryAdmit().status(), IsError(kAlreadyExists, "already exists"));
   ExpectOnly(old_);
 }

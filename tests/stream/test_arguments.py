@@ -15,7 +15,7 @@ COMPARATOR = "mapreduce.job.output.key.comparator.class"
         ("-mapper com.example.WordMapper", "com.example.WordMapper: Java classes cannot run"),
         (f"-mapper cat -reducer {LIB}LongSumReducer", "LongSumReducer: Java classes cannot run"),
         ("-input hdfs://namenode.invalid/logs", "hdfs: paths are not supported; copy"),
-        ("-files s3a://bucket.invalid/map.py", "s3a: paths are not supported"),
+        ("-files gs://bucket.invalid/map.py", "gs: paths are not supported"),
         ("-fs hdfs://namenode.invalid", "hdfs://namenode.invalid is not supported"),
         ("-libjars my.jar", "-libjars is not supported"),
         ("-inputreader StreamXmlRecordReader", "textinputformat.record.delimiter"),

@@ -178,7 +178,7 @@ def test_files_come_and_go(shell, mrctl):
         ("-cat /d/link", "a link leads out"),
         ("-cat /d/l*", "a link leads out"),
         ("-get /d copy", "a link leads out"),
-        ("-cat s3a://bucket/key", "only hdfs: and file: paths"),
+        ("-cat gs://bucket/key", "only hdfs:, s3a: and file: paths"),
     ],
 )
 def test_what_would_lose_a_file_or_leave_the_root_is_refused(shell, mrctl, line, message):

@@ -21,6 +21,12 @@ class AttemptNews {
     last_moved_ = Clock::now();
   }
 
+  // For work that the worker does on the task's behalf.
+  void NoteMoved() {
+    const std::lock_guard lock(mutex_);
+    last_moved_ = Clock::now();
+  }
+
   void NoteProgress(const proto::Progress& progress) {
     const std::lock_guard lock(mutex_);
     last_moved_ = Clock::now();

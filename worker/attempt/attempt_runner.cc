@@ -3,9 +3,11 @@
 #include <set>
 
 #include "common/system/crash_point.h"
+#include "common/system/pause.h"
+#include "common/text/s3_url.h"
 #include "common/text/task_name.h"
 #include "worker/attempt/judge.h"
-#include "worker/pause.h"
+#include "worker/objects/object_server.h"
 
 namespace millrace {
 namespace {
@@ -39,12 +41,14 @@ std::vector<std::string> SharedPathsOf(const proto::Task& task) {
     for (const proto::Piece& piece : *pieces) {
       if (folders.size() == kMostFolders) break;
       const std::string_view path = piece.path();
+      if (IsS3Url(path)) continue;
       if (folders.insert(path.substr(0, path.rfind('/'))).second) paths.emplace_back(path);
     }
   }
   if (!task.output_dir().empty()) paths.push_back(Path(task.output_dir()).parent_path());
   if (!task.map().restore_path().empty()) paths.push_back(task.map().restore_path());
   if (!task.map().save_path().empty()) paths.push_back(task.map().save_path());
+  std::erase_if(paths, IsS3Url);
   return paths;
 }
 
@@ -84,6 +88,7 @@ AttemptRunner::Ending AttemptRunner::Run(const std::stop_token& stop) {
   ended.set_job_id(job_id());
   ended.set_attempt_id(task_.attempt_id());
 
+  if (fetch_memory_ != nullptr) services_.fetch_memories.Put(std::move(fetch_memory_));
   in_use_.clear();
   own_runs_.clear();
   made_runs_.reset();
@@ -93,6 +98,8 @@ AttemptRunner::Ending AttemptRunner::Run(const std::stop_token& stop) {
 }
 
 absl::Status AttemptRunner::Perform(const std::stop_token& stop) {
+  fetch_memory_ = services_.fetch_memories.Take();
+  if (!ReadsFromS3(task_)) fetch_memory_.reset();
   RETURN_IF_ERROR(PrepareFolder(stop));
   for (int place = 0; place < order_.sources_size(); ++place) {
     RETURN_IF_ERROR(GatherSource(place, stop));
@@ -104,6 +111,29 @@ absl::Status AttemptRunner::Perform(const std::stop_token& stop) {
   }
   *task_.mutable_settings() = job_->order.settings();
   task_.set_unpacker(services_.unpacker);
+
+  Staging staging({launch_.task_file.parent_path(), S3Budget(services_.task_bytes).calls,
+                   services_.begin_uploads, std::bind_front(&AttemptNews::NoteMoved, &news_),
+                   stop});
+  RETURN_IF_ERROR(staging.Prepare(task_));
+  RETURN_IF_ERROR(RunTask(stop));
+  if (ending_.ended.has_result()) RETURN_IF_ERROR(Deliver(staging));
+  return Settle();
+}
+
+absl::Status AttemptRunner::RunTask(const std::stop_token& stop) {
+  std::unique_ptr<ObjectServer> objects;
+  if (ReadsFromS3(task_)) {
+    const S3Budget budget(services_.task_bytes);
+    if (fetch_memory_ == nullptr) {
+      ASSIGN_OR_RETURN(fetch_memory_, FetchMemory::Make(budget.fetch_bytes));
+    }
+    ASSIGN_OR_RETURN(objects,
+                     ObjectServer::Start(task_, launch_.task_file.parent_path() / "objects",
+                                         *fetch_memory_, budget.calls));
+    launch_.memory_bytes =
+        std::max(kMinTaskMemoryBytes, launch_.memory_bytes - budget.total_bytes());
+  }
   task_.set_memory_bytes(launch_.memory_bytes);
   RETURN_IF_ERROR(WriteFile(launch_.task_file, task_.SerializeAsString()));
   if (!services_.held_task.empty() && services_.held_task == NameOf(task_)) return Hold(stop);
@@ -114,7 +144,16 @@ absl::Status AttemptRunner::Perform(const std::stop_token& stop) {
                                  std::bind_front(&AttemptNews::NoteOutput, &news_)};
   ASSIGN_OR_RETURN(TaskExit exit, RunTaskProcess(launch_, listener, stop));
   ending_.ended = Judge(launch_, std::move(exit));
-  return Settle();
+  return absl::OkStatus();
+}
+
+absl::Status AttemptRunner::Deliver(const Staging& staging) {
+  absl::Status delivered = staging.Deliver(task_, *ending_.ended.mutable_result());
+  if (!absl::IsInvalidArgument(delivered)) return delivered;
+  proto::Failure& failure = *ending_.ended.mutable_failure();
+  failure.set_kind(proto::Failure::KIND_JOB);
+  failure.set_message(Message(delivered));
+  return absl::OkStatus();
 }
 
 absl::Status AttemptRunner::PrepareFolder(const std::stop_token& stop) {

@@ -8,6 +8,8 @@
 #include "worker/attempt/attempt_news.h"
 #include "worker/attempt/task_process.h"
 #include "worker/disk/blob_cache.h"
+#include "worker/objects/fetch_memory.h"
+#include "worker/objects/staging.h"
 #include "worker/shuffle/fetcher.h"
 #include "worker/shuffle/run_store.h"
 
@@ -19,6 +21,8 @@ struct WorkerServices {
   BlobCache& blobs;
   RunStore& runs;
   Fetcher& fetcher;
+  SpareMemories& fetch_memories;
+  BeginUploads begin_uploads;
   Path supervisor;
   Path unpacker;
   uint64_t task_bytes = 0;
@@ -48,16 +52,19 @@ class AttemptRunner {
 
   // Any thread may call these.
   AttemptNews& news() { return news_; }
-  // A path in each of the first few folders where the task reads its input or writes its output.
+  // A path in each of the first few mounted folders where the task reads its input or writes its
+  // output.
   const std::vector<std::string>& shared_paths() const { return shared_paths_; }
 
  private:
   // An error that is ABORTED is nobody's fault, and any other is this machine's.
   absl::Status Perform(const std::stop_token& stop);
   absl::Status PrepareFolder(const std::stop_token& stop);
+  absl::Status RunTask(const std::stop_token& stop);
   absl::Status GatherSource(int place, const std::stop_token& stop);
   proto::ReduceWork& reading();
   ShuffleId ShuffleAt(int place) const { return {job_id(), order_.sources(place).shuffle()}; }
+  absl::Status Deliver(const Staging& staging);
   absl::Status Settle();
   absl::Status MarkLost(uint32_t map, const std::string& why);
   absl::Status Hold(const std::stop_token& stop) const;
@@ -68,6 +75,7 @@ class AttemptRunner {
   proto::StartAttempt order_;
   proto::Task& task_;  // The order's.
   TaskLaunch launch_;
+  std::unique_ptr<FetchMemory> fetch_memory_;  // Only if the task reads from S3.
   std::vector<std::shared_ptr<Scratch>> in_use_;
   std::vector<ShuffleRuns::Reader> own_runs_;  // They keep the files that the task reads in place.
   std::shared_ptr<ShuffleRuns> made_runs_;     // Where a map's runs go.

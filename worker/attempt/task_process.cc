@@ -12,6 +12,7 @@
 
 #include "common/frame.h"
 #include "common/rpc/token.h"
+#include "common/system/aws_keys.h"
 #include "common/system/spawn.h"
 #include "worker/limits.h"
 
@@ -44,7 +45,8 @@ std::vector<std::string> TaskEnvironment() {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string_view name = text.substr(0, text.find('='));
-    const bool is_secret = name == kTokenVariable || name.starts_with("MR_TLS_");
+    const bool is_secret =
+        name == kTokenVariable || name.starts_with("MR_TLS_") || IsWithheldAwsKey(name);
     if (!is_secret && name != "PWD" && name != "GRPC_EXPERIMENTS" && name != "GRPC_DNS_RESOLVER")
       kept.emplace_back(text);
   }

@@ -38,7 +38,8 @@ struct TaskListener {
   std::function<void(std::string_view printed)> on_output;
 };
 
-// Blocks. `stop` kills the task. It gets our environment, less what lets one into the cluster.
+// Blocks. `stop` kills the task. It gets our environment, less what lets one into the cluster or
+// S3.
 absl::StatusOr<TaskExit> RunTaskProcess(const TaskLaunch& launch, const TaskListener& listener,
                                         const std::stop_token& stop);
 

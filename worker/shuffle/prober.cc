@@ -1,6 +1,6 @@
 #include "worker/shuffle/prober.h"
 
-#include "worker/pause.h"
+#include "common/system/pause.h"
 
 namespace millrace {
 namespace {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "common/text/s3_url.h"
 #include "jobs/lib/option_text.h"
 #include "jobs/stream/keys/java_text.h"
 
@@ -32,6 +33,8 @@ std::string HadoopJobNumber(std::string id) {
   return id;
 }
 
+std::string AsUri(const std::string& path) { return IsS3Url(path) ? path : "file:" + path; }
+
 void AddTaskVariables(const mr::Task& task, bool is_map, Variables& variables) {
   const auto set = [&](const char* name, const char* old_name, const std::string& value) {
     variables[name] = variables[old_name] = value;
@@ -45,7 +48,7 @@ void AddTaskVariables(const mr::Task& task, bool is_map, Variables& variables) {
   set("mapreduce_job_name", "mapred_job_name", info.job_name);
   set("mapreduce_job_maps", "mapred_map_tasks", std::to_string(info.maps));
   set("mapreduce_job_reduces", "mapred_reduce_tasks", std::to_string(info.reducers));
-  set("mapreduce_output_fileoutputformat_outputdir", "mapred_output_dir", "file:" + info.output);
+  set("mapreduce_output_fileoutputformat_outputdir", "mapred_output_dir", AsUri(info.output));
   set("mapreduce_task_id", "mapred_tip_id", "task_" + task_id);
   set("mapreduce_task_attempt_id", "mapred_task_id",
       "attempt_" + task_id + "_" + std::to_string(info.attempt));
@@ -53,7 +56,7 @@ void AddTaskVariables(const mr::Task& task, bool is_map, Variables& variables) {
   set("mapreduce_task_ismap", "mapred_task_is_map", is_map ? "true" : "false");
   if (task.split().empty()) return;
   const mr::Piece& piece = task.split().front();
-  set("mapreduce_map_input_file", "map_input_file", "file:" + piece.file);
+  set("mapreduce_map_input_file", "map_input_file", AsUri(piece.file));
   set("mapreduce_map_input_start", "map_input_start", std::to_string(piece.offset));
   set("mapreduce_map_input_length", "map_input_length", std::to_string(piece.length));
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/text/hadoop_properties.h"
+#include "common/text/s3_url.h"
 #include "common/text/utf8.h"
 
 namespace millrace {
@@ -53,7 +54,8 @@ proto::JobStatus ShowRequest(const JobSpec& job) {
     const std::string& typed = submission.inputs(i);
     const std::string name =
         i < submission.input_names_size() ? submission.input_names(i) + "=" : "";
-    const std::string folder = typed.starts_with('/') ? "" : submission.working_dir() + "/";
+    const std::string folder =
+        typed.starts_with('/') || IsS3Url(typed) ? "" : submission.working_dir() + "/";
     status.add_inputs(Shortened(fmt::format("{}{}{}", name, folder, typed)));
   }
   if (submission.inputs_size() > kMostInputsShown) status.add_inputs("...");

@@ -143,7 +143,7 @@ absl::Status JobTasks::AcceptWork(const AttemptRecord& winner) {
   }
   task.files.clear();
   for (const proto::OutputFile& file : result.files()) {
-    task.files.push_back({file.name(), file.size_bytes()});
+    task.files.push_back({file.name(), file.size_bytes(), file.pending()});
   }
   task.empty_part = result.empty_part();
   task.named_files = result.named_files();

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -30,8 +30,30 @@ _REMEDY = (
 )
 
 
+class _Stored(io.RawIOBase):
+    """A file that the engine reads for pyarrow, since it may be an object in S3."""
+
+    def __init__(self, read_at: Callable[[int, int], bytes], size: int) -> None:
+        self._read_at, self._size, self._position = read_at, size, 0
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._size)[whence]
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._read_at(self._position, self._size if size < 0 else size)
+        self._position += len(data)
+        return data
+
+
 def read_piece(
-    path: bytes, offset: int, length: int, table: dict[str, Any], is_sample: bool
+    path: bytes,
+    read_at: Callable[[int, int], bytes],
+    file_bytes: int,
+    offset: int,
+    length: int,
+    table: dict[str, Any],
+    is_sample: bool,
 ) -> Iterator[tuple[list[dict[str, Any]], int, float]]:
     """Yields some rows, how many of the file's come before them, and the share that is done.
 
@@ -40,8 +62,9 @@ def read_piece(
     name = os.fsdecode(path)
     wanted = table["names"] if table["picks"] else None
     of_folders = _columns_of_folders(name, table["typed_folders"])
+    stored = pa.PythonFile(_Stored(read_at, file_bytes), "r")
     try:
-        with pq.ParquetFile(pa.OSFile(name), buffer_size=1 << 16, pre_buffer=False) as file:
+        with pq.ParquetFile(stored, buffer_size=1 << 16, pre_buffer=False) as file:
             picked = _pick_columns(name, file.schema_arrow.names, wanted)
             for group, rows_before, start, end in _row_groups(file.metadata):
                 begins_here = offset <= start < offset + length

@@ -102,6 +102,10 @@ class Inputs {
   Lines Read(std::string_view name = {}) const { return Lines(port_->Open(name)); }
   // Each file, whole, with the length that it has as stored.
   std::vector<Piece> files(std::string_view name = {}) const { return port_->FilesOf(name); }
+  // Bytes of one of those, as stored: fewer only at its end. Unlike its path, this works for S3.
+  std::string ReadStored(const Piece& file, uint64_t offset, size_t size) const {
+    return port_->ReadStored(file, offset, size);
+  }
 
  private:
   internal::InputsPort* port_;

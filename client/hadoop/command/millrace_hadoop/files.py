@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
-import grp
-import os
-import pwd
 import shutil
-import stat
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO
 
-from millrace_hadoop.places import Place, Refusal, expand, locate
+from millrace_hadoop.local_place import LocalPlace
+from millrace_hadoop.place import Place, Refusal, missing
+from millrace_hadoop.places import expand, locate
 
 _FAILED, _MISUSED = 1, 255
 
@@ -36,48 +31,32 @@ class Call:
         for text in texts:
             places = expand(text, is_local)
             if not places:
-                self.complain(_missing(text))
+                self.complain(missing(text))
             yield from places
-
-
-def _missing(text: str) -> Refusal:
-    return Refusal(f"`{text}': No such file or directory")
-
-
-def _is_folder(place: Place) -> bool:
-    return os.path.isdir(place.path)
 
 
 def _walk(place: Place) -> Iterator[Place]:
     yield place
-    if _is_folder(place) and not os.path.islink(place.path):
+    if place.is_tree():
         for child in place.children():
             yield from _walk(child)
 
 
 def _size(place: Place) -> int:
-    return sum(os.path.getsize(each.path) for each in _walk(place) if not _is_folder(each))
-
-
-def _check_parent(place: Place) -> None:
-    if not os.path.isdir(os.path.dirname(place.path)):
-        raise _missing(place.shown)
+    return sum(each.facts().size for each in _walk(place))
 
 
 def _print_entry(place: Place) -> None:
-    info = os.stat(place.path)
-    user, group = str(info.st_uid), str(info.st_gid)
-    with contextlib.suppress(KeyError):
-        user, group = pwd.getpwuid(info.st_uid).pw_name, grp.getgrgid(info.st_gid).gr_name
-    copies, size = ("-", 0) if _is_folder(place) else ("1", info.st_size)
-    changed = time.strftime("%Y-%m-%d %H:%M", time.localtime(info.st_mtime))
-    mode = stat.filemode(info.st_mode)
-    print(f"{mode} {copies:>3} {user} {group} {size:>10} {changed} {place.shown}")
+    facts = place.facts()
+    copies = "-" if place.is_folder() else "1"
+    changed = time.strftime("%Y-%m-%d %H:%M", time.localtime(facts.modified_ns // 10**9))
+    owner = f"{facts.user} {facts.group}"
+    print(f"{facts.mode} {copies:>3} {owner} {facts.size:>10} {changed} {place.shown}")
 
 
 def _ls(call: Call) -> None:
     for place in call.each(call.paths or ["."]):
-        if not _is_folder(place) or "d" in call.options:
+        if not place.is_folder() or "d" in call.options:
             entries = [place]
         elif "R" in call.options:
             entries = [each for child in place.children() for each in _walk(child)]
@@ -89,27 +68,27 @@ def _ls(call: Call) -> None:
 
 def _du(call: Call) -> None:
     for place in call.each(call.paths or ["."]):
-        for each in place.children() if _is_folder(place) and "s" not in call.options else [place]:
+        for each in place.children() if place.is_folder() and "s" not in call.options else [place]:
             size = _size(each)
             print(f"{size}  {size}  {each.shown}")
 
 
 def _count(call: Call) -> None:
     for place in call.each(call.paths):
-        kinds = [_is_folder(each) for each in _walk(place)]
+        kinds = [each.is_folder() for each in _walk(place)]
         print(f"{kinds.count(True):>12} {kinds.count(False):>12} {_size(place):>18} {place.shown}")
 
 
 def _stat(call: Call) -> None:
     has_format = len(call.paths) > 1 and "%" in call.paths[0]
     for place in call.each(call.paths[has_format:]):
-        info = os.stat(place.path)
+        facts = place.facts()
         fields = {
-            "b": 0 if _is_folder(place) else info.st_size,
-            "F": "directory" if _is_folder(place) else "regular file",
+            "b": facts.size,
+            "F": "directory" if place.is_folder() else "regular file",
             "n": place.name,
-            "y": time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(info.st_mtime)),
-            "Y": info.st_mtime_ns // 1_000_000,
+            "y": time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(facts.modified_ns // 10**9)),
+            "Y": facts.modified_ns // 1_000_000,
         }
         text, *marked = (call.paths[0] if has_format else "%y").split("%")
         if unknown := [part[:1] for part in marked if part[:1] not in fields]:
@@ -120,10 +99,10 @@ def _stat(call: Call) -> None:
 def _test(call: Call) -> None:
     tests: dict[str, Callable[[Place], bool]] = {
         "e": lambda place: True,
-        "d": _is_folder,
-        "f": lambda place: not _is_folder(place),
-        "s": lambda place: not _is_folder(place) and _size(place) > 0,
-        "z": lambda place: _is_folder(place) or _size(place) == 0,
+        "d": lambda place: place.is_folder(),
+        "f": lambda place: not place.is_folder(),
+        "s": lambda place: not place.is_folder() and _size(place) > 0,
+        "z": lambda place: place.is_folder() or _size(place) == 0,
     }
     if len(call.options) != 1:
         raise Refusal("give one of -e, -d, -f, -s and -z")
@@ -133,60 +112,47 @@ def _test(call: Call) -> None:
 
 def _mkdir(call: Call) -> None:
     for place in map(locate, call.paths):
-        if _is_folder(place) and "p" in call.options:
+        if place.is_folder() and "p" in call.options:
             continue
-        if os.path.lexists(place.path):
-            call.complain(f"`{place.shown}': File exists")
-        elif "p" in call.options or os.path.isdir(os.path.dirname(place.path)):
-            os.makedirs(place.path, exist_ok=True)
-        else:
-            call.complain(_missing(place.shown))
+        try:
+            if place.exists():
+                raise Refusal(f"`{place.shown}': File exists")
+            if "p" not in call.options:
+                place.check_parent()
+            place.make_folder()
+        except Refusal as refusal:
+            call.complain(refusal)
 
 
 def _touchz(call: Call) -> None:
     for place in map(locate, call.paths):
-        _check_parent(place)
-        with open(place.path, "ab") as file:
-            if file.tell() != 0:
-                call.complain(f"`{place.shown}': Not a zero-length file")
+        if place.is_folder():
+            call.complain(f"`{place.shown}': Is a directory")
+        elif not place.exists():
+            with place.creating():
+                pass
+        elif place.facts().size != 0:
+            call.complain(f"`{place.shown}': Not a zero-length file")
 
 
 def _rm(call: Call) -> None:
     texts = [text for text in call.paths if "f" not in call.options or expand(text)]
     for place in call.each(texts):
-        if place.path in (place.root, "/"):
+        if place.is_root():
             call.complain(f"`{place.shown}': the root cannot be removed")
-        elif _is_folder(place) and not call.options & {"r", "R"}:
+        elif place.is_folder() and not call.options & {"r", "R"}:
             call.complain(f"`{place.shown}': Is a directory")
         else:
-            is_tree = _is_folder(place) and not os.path.islink(place.path)
-            shutil.rmtree(place.path) if is_tree else os.unlink(place.path)
+            place.remove()
             print(f"Deleted {place.shown}")
 
 
 def _cat(call: Call) -> None:
     for place in call.each(call.paths):
-        if _is_folder(place):
+        if place.is_folder():
             call.complain(f"`{place.shown}': Is a directory")
         else:
-            _append(place, sys.stdout.buffer)
-
-
-def _append(source: Place, to: IO[bytes]) -> None:
-    with open(source.path, "rb") as file:
-        shutil.copyfileobj(file, to)
-
-
-@contextlib.contextmanager
-def _creating(target: Place) -> Iterator[IO[bytes]]:
-    """The file appears whole or not at all."""
-    _check_parent(target)
-    with tempfile.TemporaryDirectory(
-        prefix=".copying-", dir=os.path.dirname(target.path)
-    ) as folder:
-        with open(os.path.join(folder, "copy"), "wb") as file:
-            yield file
-        os.replace(file.name, target.path)
+            place.append_to(sys.stdout.buffer)
 
 
 def _getmerge(call: Call) -> None:
@@ -194,11 +160,11 @@ def _getmerge(call: Call) -> None:
     if call.status != 0:
         return
     files = [
-        each for place in places for each in (place.children() if _is_folder(place) else [place])
+        each for place in places for each in (place.children() if place.is_folder() else [place])
     ]
-    with _creating(locate(call.paths[-1], is_local=True)) as merged:
-        for each in (each for each in files if not _is_folder(each)):
-            _append(each, merged)
+    with locate(call.paths[-1], is_local=True).creating() as merged:
+        for each in (each for each in files if not each.is_folder()):
+            each.append_to(merged)
             merged.write(b"\n" if "nl" in call.options else b"")
 
 
@@ -207,37 +173,32 @@ def _pair_up(call: Call, from_local: bool, to_local: bool) -> Iterator[tuple[Pla
     *texts, last = call.paths if len(call.paths) > 1 else [*call.paths, "."]
     target = locate(last, to_local)
     sources = list(call.each(texts, from_local))
-    if not _is_folder(target) and (len(sources) > 1 or last.endswith("/")):
-        raise (
-            Refusal(f"`{last}': Is not a directory")
-            if os.path.exists(target.path)
-            else _missing(last)
-        )
+    if not target.is_folder() and (len(sources) > 1 or last.endswith("/")):
+        raise Refusal(f"`{last}': Is not a directory") if target.exists() else missing(last)
     for source in sources:
-        to = target.child(source.name).checked() if _is_folder(target) else target
-        if os.path.commonpath(
-            [os.path.realpath(source.path), os.path.realpath(to.path)]
-        ) == os.path.realpath(source.path):
+        to = target.child(source.name) if target.is_folder() else target
+        if source.holds(to):
             raise Refusal(f"`{source.shown}' to `{to.shown}': it would go into itself")
         yield source, to
 
 
 def _check_free(call: Call, target: Place) -> None:
-    if os.path.lexists(target.path) and "f" not in call.options:
+    if target.exists() and "f" not in call.options:
         raise Refusal(f"`{target.shown}': File exists")
 
 
 def _copy(call: Call, source: Place, target: Place) -> None:
-    if _is_folder(source):
-        _check_parent(target)
-        os.makedirs(target.path, exist_ok=True)
+    if source.is_folder():
+        target.check_parent()
+        target.make_folder()
         for child in source.children():
-            _copy(call, child, target.child(child.name).checked())
+            _copy(call, child, target.child(child.name))
         return
     _check_free(call, target)
-    with _creating(target) as copy:
-        _append(source, copy)
-        shutil.copymode(source.path, copy.name)
+    with target.creating() as copy:
+        source.append_to(copy)
+        if isinstance(source, LocalPlace) and isinstance(target, LocalPlace):
+            shutil.copymode(source.path, copy.name)
 
 
 def _copier(from_local: bool, to_local: bool) -> Callable[[Call], None]:
@@ -245,7 +206,7 @@ def _copier(from_local: bool, to_local: bool) -> Callable[[Call], None]:
         if from_local and call.paths[:-1] == ["-"]:
             target = locate(call.paths[1])
             _check_free(call, target)
-            with _creating(target) as copy:
+            with target.creating() as copy:
                 return shutil.copyfileobj(sys.stdin.buffer, copy)
         for source, target in _pair_up(call, from_local, to_local):
             _copy(call, source, target)
@@ -256,8 +217,12 @@ def _copier(from_local: bool, to_local: bool) -> Callable[[Call], None]:
 def _mv(call: Call) -> None:
     for source, target in _pair_up(call, from_local=False, to_local=False):
         _check_free(call, target)
-        _check_parent(target)
-        shutil.move(source.path, target.path)
+        target.check_parent()
+        if isinstance(source, LocalPlace) and isinstance(target, LocalPlace):
+            shutil.move(source.path, target.path)
+        else:
+            _copy(call, source, target)
+            source.remove()
 
 
 # Each command's function, its options, and the fewest paths that it takes.

@@ -12,9 +12,10 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from millrace_hadoop.places import Refusal, expand, locate
+from millrace_hadoop.local_place import LocalPlace
+from millrace_hadoop.place import MRCTL, Place, Refusal
+from millrace_hadoop.places import expand, locate
 
-_MRCTL = os.path.join(os.path.dirname(os.path.realpath(__file__)), "../../../bin/mrctl")
 _SHIPPING_OPTIONS = ("files", "archives", "cacheFile", "cacheArchive", "file")
 _OPTIONS_OF_MANY = ("input", "file", "cacheFile", "cacheArchive")
 _BAD_OPTION, _CANNOT_LAUNCH = 1, 5
@@ -33,7 +34,7 @@ def run(jar: str, arguments: list[str]) -> int:
         return _CANNOT_LAUNCH
 
     reading, writing = os.pipe()
-    command = [_MRCTL, "stream", *translated, "--quiet", f"--status-fd={writing}"]
+    command = [MRCTL, "stream", *translated, "--quiet", f"--status-fd={writing}"]
     with subprocess.Popen(command, pass_fds=[writing]) as mrctl, open(reading, "rb") as reports:
         os.close(writing)
         for interrupt in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -43,7 +44,7 @@ def run(jar: str, arguments: list[str]) -> int:
 
 
 def _translate(arguments: list[str]) -> tuple[list[str], str]:
-    """The arguments with this machine's paths, and the output as a URI."""
+    """The arguments with paths that mrctl takes, and the output as a URI."""
     translated, option, output = [], "", ""
     for word in arguments:
         if word.startswith("-"):
@@ -54,13 +55,20 @@ def _translate(arguments: list[str]) -> tuple[list[str], str]:
             word = ",".join(path for text in _split_inputs(word) for path in _inputs(text))
         elif option == "output":
             place = locate(word)
-            inside = f"hdfs:///{os.path.relpath(place.path, place.root)}" if place.root else ""
-            word, output = place.path, inside or f"file://{place.path}"
+            word, output = place.path, _uri_of(place)
         elif option in _SHIPPING_OPTIONS:
             word = ",".join(map(_shipped, word.split(",")))
         translated.append(word)
         option = option if option in _OPTIONS_OF_MANY else ""
     return translated, output
+
+
+def _uri_of(place: Place) -> str:
+    if not isinstance(place, LocalPlace):
+        return place.path
+    if place.root:
+        return f"hdfs:///{os.path.relpath(place.path, place.root)}"
+    return f"file://{place.path}"
 
 
 def _split_inputs(text: str) -> list[str]:
@@ -70,13 +78,13 @@ def _split_inputs(text: str) -> list[str]:
 
 def _inputs(text: str) -> list[str]:
     """A glob in HDFS is matched here, so that no match can lie outside it."""
-    if locate(text).root is None:
+    if not _uri_of(locate(text)).startswith("hdfs:"):
         return [text]
     places = [place for place in expand(text) if not place.name.startswith(("_", "."))]
     if not places:
         raise Refusal(f"Input path does not exist: {text}")
     for place in places:
-        if os.path.isdir(place.path):
+        if place.is_folder():
             place.children()  # Refuses a link among them that leads out.
     return [place.path for place in places]
 

@@ -76,6 +76,7 @@ class InputsPort {
   // The lines last until the next call.
   virtual LinePort& Open(std::string_view input) = 0;
   virtual std::vector<Piece> FilesOf(std::string_view input) const = 0;
+  virtual std::string ReadStored(const Piece& file, uint64_t offset, size_t size) const = 0;
 
  protected:
   ~InputsPort() = default;
