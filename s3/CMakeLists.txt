@@ -1,8 +1,9 @@
 find_package(CURL 7.88 REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
 
 add_library(mr-s3 MODULE module/module.cc)
-target_link_libraries(mr-s3 PRIVATE CURL::libcurl pugixml::pugixml OpenSSL::Crypto)
+target_link_libraries(mr-s3 PRIVATE CURL::libcurl pugixml::pugixml simdjson::simdjson OpenSSL::Crypto)
 set_target_properties(mr-s3 PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 install(TARGETS mr-s3 DESTINATION libexec)
 

@@ -213,13 +213,16 @@ absl::StatusOr<std::string> Client::SendPart(const Upload& upload, size_t number
 }
 
 absl::Status Client::CheckUpload(const Upload& upload) const {
-  return Call({.action = "find what was uploaded for " + upload.url,
-               .method = "GET",
-               .url = upload.url,
-               .query = {{"max-parts", "1"}, {"uploadId", upload.id}},
-               .xml_root = "ListPartsResult"},
-              patience_)
-      .status();
+  const Request request = {.action = "find what was uploaded for " + upload.url,
+                           .method = "GET",
+                           .url = upload.url,
+                           .query = {{"max-parts", "1"}, {"uploadId", upload.id}},
+                           .xml_root = "ListPartsResult"};
+  ASSIGN_OR_RETURN(const Response response, Call(request, patience_));
+  // SeaweedFS lists no parts, and gives no error.
+  if (std::ranges::count(response.xml.children, "Part", &XmlElement::name) != 0)
+    return absl::OkStatus();
+  return absl::NotFoundError("the upload of " + upload.url + " has no parts");
 }
 
 absl::Status Client::CompleteUpload(const Upload& upload,

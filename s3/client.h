@@ -71,7 +71,7 @@ class Client {
                                      bool& may_have_twins) const;
   // Parts are numbered from 1. Returns this one's ETag.
   absl::StatusOr<std::string> SendPart(const Upload& upload, size_t number, const Body& body) const;
-  // NOT_FOUND if it has been completed or aborted.
+  // NOT_FOUND if it has no part, or has been completed or aborted.
   absl::Status CheckUpload(const Upload& upload) const;
   // It may be repeated, if `writer` is that of BeginUpload and no other object's.
   absl::Status CompleteUpload(const Upload& upload, const std::vector<std::string>& part_etags,

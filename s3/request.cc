@@ -12,11 +12,11 @@
 
 #include "common/limits.h"
 #include "common/log.h"
-#include "common/system/module.h"
 #include "common/system/pause.h"
 #include "common/text/s3_url.h"
 #include "common/text/utf8.h"
 #include "s3/errors.h"
+#include "s3/libraries.h"
 #include "s3/settings.h"
 
 namespace millrace::s3 {
@@ -108,17 +108,15 @@ std::chrono::milliseconds Jittered(std::chrono::milliseconds pause) {
 }
 
 absl::StatusOr<Response> CallUntilSettled(const Request& request, const Patience& patience) {
-  static const auto& module = *new auto(LoadModule("mr-s3.so", kS3ModuleSymbol));
-  RETURN_IF_ERROR(module.status());
+  ASSIGN_OR_RETURN(const S3Module* const module, Libraries());
   ASSIGN_OR_RETURN(const std::string md5, Md5Of(request.body));
   std::optional<Clock::time_point> first_failure;
   bool has_renewed_keys = false;
   for (auto pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     ASSIGN_OR_RETURN(const std::shared_ptr<const Settings> settings, CurrentSettings());
-    Response response = Send(*static_cast<const S3Module*>(*module),
-                             ToHttp(request, *settings, md5), patience.stop);
+    Response response = Send(*module, ToHttp(request, *settings, md5), patience.stop);
     if (patience.stop.stop_requested()) break;
-    response.was_repeated = first_failure.has_value();
+    response.was_repeated = first_failure || response.http.sendings > 1;
     const Verdict verdict = Judge(request, response, *settings);
     if (verdict.status.ok()) return response;
     if (verdict.blames_settings && !std::exchange(has_renewed_keys, true)) {

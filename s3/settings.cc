@@ -3,8 +3,6 @@
 #include <absl/strings/ascii.h>
 #include <absl/time/clock.h>
 #include <fcntl.h>
-#include <google/protobuf/struct.pb.h>
-#include <google/protobuf/util/json_util.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -13,6 +11,7 @@
 #include "common/limits.h"
 #include "common/system/files.h"
 #include "common/system/spawn.h"
+#include "s3/libraries.h"
 #include "s3/profile.h"
 
 namespace millrace::s3 {
@@ -51,14 +50,13 @@ absl::StatusOr<std::string> OutputOf(const std::string& command) {
 
 absl::Status RunCredentialProcess(const std::string& command, Keys& keys) {
   ASSIGN_OR_RETURN(const std::string output, OutputOf(command));
-  google::protobuf::Struct printed;
-  const bool is_json = google::protobuf::util::JsonStringToMessage(output, &printed).ok();
-  auto& fields = *printed.mutable_fields();
-  keys.id = fields["AccessKeyId"].string_value();
-  keys.secret = fields["SecretAccessKey"].string_value();
-  keys.session_token = fields["SessionToken"].string_value();
-  const std::string expiry = fields["Expiration"].string_value();
-  if (is_json && fields["Version"].number_value() == 1 && !keys.id.empty() &&
+  ASSIGN_OR_RETURN(const S3Module* const module, Libraries());
+  std::map<std::string, std::string> printed = module->parse_json(output);
+  keys.id = printed["AccessKeyId"];
+  keys.secret = printed["SecretAccessKey"];
+  keys.session_token = printed["SessionToken"];
+  const std::string expiry = printed["Expiration"];
+  if (printed["Version"] == "1" && !keys.id.empty() &&
       (expiry.empty() || absl::ParseTime(absl::RFC3339_full, expiry, &keys.expiry, nullptr))) {
     return absl::OkStatus();
   }

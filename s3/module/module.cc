@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <openssl/x509.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <cctype>
@@ -49,7 +50,11 @@ size_t GiveBody(char* into, size_t, size_t room, void* state) {
   return size;
 }
 
-// libcurl starts again by itself if a kept connection proves to be dead.
+int CountSending(void* state, char*, char*, int, int) {
+  ++static_cast<Transfer*>(state)->response.sendings;
+  return CURL_PREREQFUNC_OK;
+}
+
 int RewindBody(void* state, curl_off_t offset, int) {
   static_cast<Transfer*>(state)->sent = offset;
   return CURL_SEEKFUNC_OK;
@@ -92,7 +97,7 @@ class Connection {
     Set(CURLOPT_ERRORBUFFER, cause);
     Set(CURLOPT_HTTPHEADER, headers);
     SetConnection(request);
-    SetBodies(transfer);
+    SetTransfer(transfer);
 
     const CURLcode code = Perform(stop);
     HttpResponse& response = transfer.response;
@@ -137,9 +142,11 @@ class Connection {
     Set(CURLOPT_PASSWORD, request.secret.c_str());
   }
 
-  void SetBodies(Transfer& transfer) {
+  void SetTransfer(Transfer& transfer) {
     const HttpRequest& request = transfer.request;
     Set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    Set(CURLOPT_PREREQFUNCTION, CountSending);
+    Set(CURLOPT_PREREQDATA, &transfer);
     Set(CURLOPT_WRITEFUNCTION, TakeBody);
     Set(CURLOPT_WRITEDATA, &transfer);
     if (request.method == "HEAD") Set(CURLOPT_NOBODY, 1L);
@@ -213,8 +220,20 @@ std::optional<XmlElement> ParseXml(std::string_view text) {
   return CopyOf(document.document_element(), kXmlLevels);
 }
 
+std::map<std::string, std::string> ParseJson(std::string_view text) {
+  std::map<std::string, std::string> members;
+  simdjson::dom::parser parser;
+  simdjson::dom::object object;
+  if (parser.parse(text.data(), text.size()).get(object) != simdjson::SUCCESS) return members;
+  for (const auto [name, value] : object) {
+    if (value.is_null()) continue;
+    members.emplace(name, value.is_string() ? std::string(value) : simdjson::minify(value));
+  }
+  return members;
+}
+
 }  // namespace
 
-extern "C" const S3Module millrace_s3_module = {Send, ParseXml};
+extern "C" const S3Module millrace_s3_module = {Send, ParseXml, ParseJson};
 
 }  // namespace millrace::s3

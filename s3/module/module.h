@@ -1,5 +1,5 @@
-// All that the S3 client takes from libcurl and pugixml. It is libexec/mr-s3.so, which a program
-// opens at its first S3 path.
+// All that the S3 client takes from libcurl, pugixml and simdjson. It is libexec/mr-s3.so, which a
+// program opens at its first S3 path.
 #pragma once
 
 #include <cstdint>
@@ -39,6 +39,7 @@ struct HttpResponse {
 
   Fault fault = Fault::kNone;  // Of the transfer. If there is one, only `cause` has a meaning.
   std::string cause;
+  int sendings = 0;  // libcurl sends it again by itself if a kept connection proves to be dead.
   long status = 0;
   std::map<std::string, std::string> headers;  // By name, in lower case.
   std::string body;
@@ -56,6 +57,8 @@ struct S3Module {
   HttpResponse (*send)(const HttpRequest& request, const std::stop_token& stop);
   // The root, with the first few levels below it. Nothing if the text is not well formed.
   std::optional<XmlElement> (*parse_xml)(std::string_view text);
+  // The members of a JSON object, with each value that is no string as JSON. Empty if it is none.
+  std::map<std::string, std::string> (*parse_json)(std::string_view text);
 };
 
 // The module's one symbol, an S3Module.
