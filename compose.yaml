@@ -26,6 +26,15 @@ x-service: &service
   environment:
     MR_DATA: /${MR_DATA:-./data}
     MR_MASTER: master:7070
+    # For S3. Each is passed on if it is set.
+    AWS_ENDPOINT_URL:
+    AWS_REGION:
+    AWS_DEFAULT_REGION:
+    AWS_ACCESS_KEY_ID:
+    AWS_SECRET_ACCESS_KEY:
+    AWS_SESSION_TOKEN:
+    AWS_CA_BUNDLE:
+    MR_SHARE_AWS_KEYS:
   # as-owner needs these to become the shared folder's owner, and then gives them all up.
   entrypoint: [as-owner]
   user: root
