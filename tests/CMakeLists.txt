@@ -13,7 +13,7 @@ function(millrace_add_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-foreach(folder client cluster common engine faults fuzz jobs master sdk stream table worker)
+foreach(folder client cluster common engine faults fuzz jobs master s3 sdk stream table worker)
   add_subdirectory(${folder})
 endforeach()
 

@@ -4,12 +4,12 @@ import json
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 from pathlib import Path
 from typing import Any
 
 from harness import BUILD, PROJECT, Mrctl, Outcome, wait_until
+from harness.processes import free_ports
 
 BASE_IMAGE = "millrace-base"  # Kept between runs, as a pulled image would be.
 
@@ -33,14 +33,6 @@ def find_compose() -> list[str]:
     return next((words for words in candidates if _works(*words, "version")), [])
 
 
-def _free_ports(count: int) -> list[int]:
-    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [listener.getsockname()[1] for listener in listeners]
-    for listener in listeners:
-        listener.close()
-    return ports
-
-
 def inspect(container: str) -> Any:
     return json.loads(run("docker", "inspect", container).stdout)[0]
 
@@ -52,10 +44,12 @@ class Stack:
         self.checkout = checkout
         self.data = checkout / "data"
         self.name = f"millrace-test-{secrets.token_hex(4)}"
-        self.port, self.http_port = _free_ports(2)
+        self.port, self.http_port = free_ports(2)
         self.host = Mrctl(checkout, {"MR_MASTER": f"127.0.0.1:{self.port}"})
         self._compose = [*compose, "--project-name", self.name]
-        self._env = {k: v for k, v in os.environ.items() if not k.startswith(("MR_", "COMPOSE_"))}
+        self._env = {
+            k: v for k, v in os.environ.items() if not k.startswith(("MR_", "COMPOSE_", "AWS_"))
+        }
         self._env |= {
             "MR_BASE": BASE_IMAGE,
             "MR_DEB": "millrace.deb",
@@ -97,6 +91,12 @@ class Stack:
 
     def compose(self, *arguments: object, status: int | None = 0) -> Outcome:
         return run(*self._compose, *arguments, status=status, cwd=self.checkout, env=self._env)
+
+    def restart_with(self, variables: dict[str, str]) -> None:
+        self._env |= variables
+        self.compose("down", "--timeout", 0)
+        self.compose("up", "--detach")
+        self.wait_for_workers(3)
 
     def boxed(self, *arguments: object, status: int = 0) -> Outcome:
         """mrctl in a container."""

@@ -1,6 +1,7 @@
 """compose.yaml, used as docs/deploying.md says, with an image made from this build's package."""
 
 import os
+import socket
 import stat
 import sys
 
@@ -15,6 +16,8 @@ from harness import (
     reference,
     wait_until,
 )
+from harness.s3_proxy import Proxy
+from harness.s3_servers import PROGRAMS, MinIO
 from stack import Stack, find_compose, inspect, run
 
 pytestmark = pytest.mark.xdist_group("compose")
@@ -165,3 +168,14 @@ def test_a_python_script_runs_from_the_host_and_in_a_container(stack):
         run(sys.executable, "-B", "data/years.py", cwd=stack.checkout, env=env).stdout == expected
     )
     assert stack.compose("run", "--rm", "-T", "python", "data/years.py").stdout == expected
+
+
+@pytest.mark.skipif(not PROGRAMS.is_dir(), reason="scripts/test-servers has not been run")
+def test_the_aws_variables_reach_the_containers(stack, tmp_path):
+    # Containers reach this machine at its address on Docker's own bridge.
+    listener = socket.create_server((inspect("bridge")["IPAM"]["Config"][0]["Gateway"], 0))
+    with MinIO(tmp_path) as server, Proxy(server, listener) as proxy:
+        bucket, text = server.bucket(), generate.flow(1, 10_000)
+        stack.restart_with(proxy.env)
+        stack.host("submit", "flowsort", bucket.put("in", text), "--output", bucket / "out")
+        assert bucket.parts("out")["part-r-00000"].splitlines() == reference.flowsort(text)

@@ -24,6 +24,23 @@ MASTER_POINTS = {
 WORKER_POINTS = ["map-before-ended", "serve", "fetch", "reduce-before-ended"]
 TASK_POINTS = ["spill", "map-before-report", "output-before-sync"]
 ROUND_POINTS = ["save-midway"]  # In test_rounds.py.
+# In tests/s3. The output's folder may also hold some parts, and then no _SUCCESS.
+S3_MASTER_POINTS = {
+    "submit-before-claim": "old",
+    "submit-after-claim": "old",
+    "submit-after-store": "old",
+    "upload-before-store": "old",
+    "commit-before-intent": "old",
+    "commit-before-mark": "old",
+    "commit-after-mark": "old",
+    "commit-midway": "some",
+    "commit-before-success": "some",
+    "commit-after-success": "new",
+    "release-after-abort": "new",
+    "release-before-note": "new",
+    "end-before-reply": "new",
+}
+S3_WORKER_POINTS = ["upload-midway", "reduce-before-ended"]
 
 
 def crash_at(point, marker):
@@ -32,12 +49,15 @@ def crash_at(point, marker):
 
 def test_every_point_in_the_source_is_listed_here():
     sources = (
-        path for top in ("engine", "master", "worker") for path in PROJECT.glob(f"{top}/**/*.cc")
+        path
+        for top in ("engine", "master", "s3", "worker")
+        for path in PROJECT.glob(f"{top}/**/*.cc")
     )
     found = {
         name for path in sources for name in re.findall(r'CrashPoint\("(.+?)"', path.read_text())
     }
-    assert found == {*MASTER_POINTS, *WORKER_POINTS, *TASK_POINTS, *ROUND_POINTS}
+    in_s3 = {*S3_MASTER_POINTS, *S3_WORKER_POINTS}
+    assert found == {*MASTER_POINTS, *WORKER_POINTS, *TASK_POINTS, *ROUND_POINTS, *in_s3}
 
 
 @pytest.mark.parametrize("point", MASTER_POINTS)

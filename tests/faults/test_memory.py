@@ -37,7 +37,8 @@ def sum_of_peaks(pid):
 
 
 @contextmanager
-def within_budget(cluster, workers):
+def within_budget(cluster, workers, fetch_bytes=0):
+    """`fetch_bytes` is what a worker may take from its task's share, to read S3."""
     started = [add_worker(cluster, str(n), "--memory", BUDGET) for n in range(workers)]
     done = threading.Event()
     seen = []
@@ -56,7 +57,7 @@ def within_budget(cluster, workers):
     own = max(peak_of(worker.pid) for worker in started)
     print(f"peak: {max(seen) / MIB:.1f} MiB with tasks, {own / MIB:.1f} MiB without")
     assert 0 < max(seen) <= BUDGET
-    assert own <= BUDGET - TASK_SHARE
+    assert own <= BUDGET - TASK_SHARE + fetch_bytes
 
 
 def test_one_group_that_is_twice_the_budget(make_cluster):

@@ -5,7 +5,9 @@ A host is a set of namespaces that a `cat` keeps open, so all of it ends with th
 
 import os
 import signal
+import socket
 import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -48,6 +50,17 @@ class Host:
 
     def close(self) -> None:
         self._holder.communicate()
+
+    def listen(self) -> socket.socket:
+        """A socket on this host's address, through which our own process can serve the hosts."""
+        ours, theirs = socket.socketpair()
+        script = (
+            f"import socket; made = socket.create_server(('{self.address}', 0), backlog=512);"
+            "socket.send_fds(socket.socket(fileno=0), [b'.'], [made.fileno()])"
+        )
+        with ours, theirs:
+            subprocess.run([*self.prefix, sys.executable, "-c", script], stdin=theirs, check=True)
+            return socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
 
     def hide(self, folder: Path) -> Mend:
         self.shell(f"mount -t tmpfs none '{folder}'")
@@ -110,11 +123,21 @@ class SpreadCluster(Cluster):
     """The master and the client are on one host, and each worker is on its own.
 
     Workers are added one by one, as `host-0`, `host-1` and so on. Of idle ones, the first added
-    gets a task first.
+    gets a task first. It takes over a `hub` that is given. Unless it `shares_root`, each worker has
+    an empty folder of its own in that place.
     """
 
-    def __init__(self, root: Path, *, master_flags: Sequence[object] = (), **options: Any) -> None:
-        self.hub = Host("hub", HUB)
+    def __init__(
+        self,
+        root: Path,
+        *,
+        master_flags: Sequence[object] = (),
+        hub: Host | None = None,
+        shares_root: bool = True,
+        **options: Any,
+    ) -> None:
+        self.hub = hub or Host("hub", HUB)
+        self._shares_root = shares_root
         self.hosts: list[Host] = []
         self._harms = ExitStack()
         flags = ["--listen", f"{HUB}:0", *master_flags]
@@ -123,6 +146,8 @@ class SpreadCluster(Cluster):
     def worker_prefix(self) -> Sequence[str]:
         number = len(self.hosts)
         self.hosts.append(Host(f"host-{number}", f"10.77.0.{10 + number}", self.hub))
+        if not self._shares_root:
+            self.hosts[-1].hide(self.root)
         return self.hosts[-1].prefix
 
     def add_worker(self, *flags: object, **options: Any) -> Server:

@@ -1,9 +1,10 @@
 """Keeps the processes of one test apart from the user's, and finds those that it left."""
 
 import os
+import socket
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +23,14 @@ def wait_until(condition: Callable[[], T], what: str, seconds: float = PATIENCE_
         time.sleep(pause)
         pause = min(pause * 1.5, 0.2)
     return value
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as stack:
+        sockets = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [each.getsockname()[1] for each in sockets]
 
 
 def private_environment(root: Path) -> dict[str, str]:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from harness import PROJECT, SAMPLES, read_parts, reference
+from harness.processes import free_ports
 
 
 def test_pip_install_gives_the_programs_and_the_package(scripts, tmp_path):
@@ -31,6 +32,12 @@ def test_pip_install_gives_the_programs_and_the_package(scripts, tmp_path):
     code = "import millrace; millrace.read_lines('in').map(lambda line: 1 / 0).count()"
     failed = subprocess.run(["venv/bin/python", "-c", code], cwd=tmp_path, env=env, stderr=-1)
     assert b"in <lambda>\nZeroDivisionError: division by zero\nthe record is" in failed.stderr
+
+    # The module for S3 is there, and finds its libraries.
+    nowhere = {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{free_ports(1)[0]}"}
+    command = ["venv/bin/mrctl", "run", "sort", "s3://bucket/"]
+    failed = subprocess.run(command, cwd=tmp_path, env=env | nowhere, stderr=-1)
+    assert b"Failed to connect to 127.0.0.1" in failed.stderr
 
     expected = reference.weather((tmp_path / "in").read_text())
     assert read_parts(tmp_path / "one") == read_parts(tmp_path / "two") == expected

@@ -21,7 +21,7 @@ from millrace_hadoop.place import MRCTL, Facts, Place, Refusal
 
 def _call(action: str, url: str, **streams: Any) -> list[Any]:
     """The entries that it prints. client/commands/s3.cc lists the actions."""
-    usual = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    usual: Any = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     done = subprocess.run([MRCTL, "s3", action, url], **{**usual, **streams})
     if done.returncode == -signal.SIGPIPE:
         signal.raise_signal(signal.SIGPIPE)

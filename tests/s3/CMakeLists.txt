@@ -1,0 +1,1 @@
+millrace_add_test(s3_test SOURCES rules_test.cc LIBRARIES s3)
