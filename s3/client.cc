@@ -248,11 +248,18 @@ absl::Status Client::CompleteUpload(const Upload& upload,
   return object.ok() && object->writer == writer ? absl::OkStatus() : completed;
 }
 
+// A part that is on its way may outlast the abort, so AWS says to look, and to abort again.
 absl::Status Client::AbortUploads(const std::vector<Upload>& uploads) const {
+  constexpr int kMostAborts = 5;
   return ForEachAtOnce(uploads.size(), kCallsAtOnce, [&](size_t i) {
     const auto& [url, id] = uploads[i];
-    return IgnoreNotFound(
-        Call({"abort an upload of " + url, "DELETE", url, {{"uploadId", id}}}, patience_).status());
+    absl::Status status;
+    for (int aborts = 0; status.ok() && aborts < kMostAborts; ++aborts) {
+      status = Call({"abort an upload of " + url, "DELETE", url, {{"uploadId", id}}}, patience_)
+                   .status();
+      if (status.ok()) status = CheckUpload(uploads[i]);
+    }
+    return IgnoreNotFound(status);
   });
 }
 

@@ -76,9 +76,12 @@ Verdict Judge(const Request& request, const Response& response, const Settings& 
   const std::string code = TextOf(response.xml, "Code");
   const std::string answer = fmt::format("{} answered {}", server, Quote(response, settings.keys));
   const std::string not_s3 = answer + ", which is not S3's answer; check AWS_ENDPOINT_URL";
-  // CompleteMultipartUpload sends its 200 before it has begun, and then may send an error.
-  if (is_success)
-    return request.method == "POST" || !code.empty() ? Passing(answer) : Lasting(not_s3);
+  if (is_success) {
+    // CompleteMultipartUpload sends its 200 before it has begun, and then may send an error.
+    const bool is_cut_short = response.xml.name.empty() && response.http.body.starts_with("<?xml");
+    return request.method == "POST" || !code.empty() || is_cut_short ? Passing(answer)
+                                                                     : Lasting(not_s3);
+  }
 
   std::string region = response.Header("x-amz-bucket-region");
   if (region.empty() && code != "NoSuchBucket") region = TextOf(response.xml, "Region");
@@ -98,7 +101,8 @@ Verdict Judge(const Request& request, const Response& response, const Settings& 
   if (IsOneOf(code, {"NoSuchKey", "NoSuchUpload"}) || (status == 404 && request.method == "HEAD")) {
     return {absl::NotFoundError(answer)};
   }
-  if (status == 412) return {absl::NotFoundError(answer)};
+  // The object that a range was asked of is no longer there.
+  if (status == 412 || status == 416) return {absl::NotFoundError(answer)};
   if (code == "RequestTimeTooSkewed") {
     return Lasting(fmt::format(
         "this machine's clock is too far from the server's, which says {}; set it right",

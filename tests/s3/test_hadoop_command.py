@@ -64,6 +64,13 @@ def test_a_key_cannot_lead_a_copy_out_of_its_folder(shell, client, bucket):
     assert not (client.folder / "escaped").exists()
 
 
+@pytest.mark.parametrize("kind", [Garage])
+def test_a_move_does_not_lose_an_object_that_is_named_as_a_folder(shell, bucket):
+    bucket.put("d/odd/", "x")
+    assert "has bytes" in shell.fs(f"-mv {bucket / 'd'} {bucket / 'e'}", status=1).stderr
+    assert bucket.get("d/odd/") == b"x"
+
+
 def test_mrjob_keeps_all_its_files_in_s3(shell, client, bucket):
     text = generate.words(seed=3, lines=200) + "the mill mill\n" * 900
     bucket.put("in.txt", text)

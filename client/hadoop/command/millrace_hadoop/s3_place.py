@@ -79,6 +79,8 @@ class S3Place(Place):
         return S3Place(f"{self.path}/{name}")
 
     def children(self) -> list[Place]:
+        if any(entry["url"].endswith("/") and entry["size"] for entry in self._inside):
+            raise Refusal(f"`{self.path}/': it is named as a folder, and yet has bytes of its own")
         return [*self._places_of(self._inside)]
 
     def _places_of(self, entries: list[Any]) -> list[S3Place]:
