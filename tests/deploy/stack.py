@@ -94,7 +94,8 @@ class Stack:
 
     def restart_with(self, variables: dict[str, str]) -> None:
         self._env |= variables
-        self.compose("down", "--timeout", 0)
+        self.compose("stop", "--timeout", 0)
+        self.compose("rm", "--force")
         self.compose("up", "--detach")
         self.wait_for_workers(3)
 

@@ -172,8 +172,8 @@ def test_a_python_script_runs_from_the_host_and_in_a_container(stack):
 
 @pytest.mark.skipif(not PROGRAMS.is_dir(), reason="scripts/test-servers has not been run")
 def test_the_aws_variables_reach_the_containers(stack, tmp_path):
-    # Containers reach this machine at its address on Docker's own bridge.
-    listener = socket.create_server((inspect("bridge")["IPAM"]["Config"][0]["Gateway"], 0))
+    (network,) = inspect(stack.containers("master")[0])["NetworkSettings"]["Networks"].values()
+    listener = socket.create_server((network["Gateway"], 0))  # This machine, to the containers.
     with MinIO(tmp_path) as server, Proxy(server, listener) as proxy:
         bucket, text = server.bucket(), generate.flow(1, 10_000)
         stack.restart_with(proxy.env)
