@@ -357,13 +357,12 @@ void Master::DoCommitStep(const CommitStep& step, const std::shared_ptr<Output>&
   const std::lock_guard claim(*claim_mutex);
   absl::Status status;
   std::optional<LostParts> lost;
-  if (step.kind == CommitStep::Kind::kGather) {
-    const absl::StatusOr<std::optional<LostParts>> gathered = output->Gather(step.parts);
-    status = gathered.status();
-    lost = gathered.value_or(std::nullopt);
+  if (step.kind == CommitStep::Kind::kRelease) {
+    status = output->Release();
   } else {
-    status = step.kind == CommitStep::Kind::kPublish ? output->Publish(step.parts, step.is_resumed)
-                                                     : output->Release();
+    const absl::StatusOr<std::optional<LostParts>> done = step.kind == CommitStep::Kind::kGather ? output->Gather(step.parts) : output->Publish(step.parts, step.is_resumed);
+    status = done.status();
+    lost = done.value_or(std::nullopt);
   }
   const std::lock_guard lock(mutex_);
   live_jobs_.at(step.job_id).last_status = scheduler_.Status(step.job_id, Now()).value();

@@ -73,7 +73,8 @@ class Client {
   absl::StatusOr<std::string> SendPart(const Upload& upload, size_t number, const Body& body) const;
   // NOT_FOUND if it has no part, or has been completed or aborted.
   absl::Status CheckUpload(const Upload& upload) const;
-  // It may be repeated, if `writer` is that of BeginUpload and no other object's.
+  // It may be repeated, if `writer` is that of BeginUpload and no other object's. NOT_FOUND if the
+  // upload is lost, as it can be on MinIO when a connection ends in the middle of this call.
   absl::Status CompleteUpload(const Upload& upload, const std::vector<std::string>& part_etags,
                               const std::string& writer) const;
   // One that does not exist is no error.

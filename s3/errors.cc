@@ -98,7 +98,8 @@ Verdict Judge(const Request& request, const Response& response, const Settings& 
     return Lasting(fmt::format("{} has no bucket named {}; correct the name, or make the bucket",
                                server, bucket));
   }
-  if (IsOneOf(code, {"NoSuchKey", "NoSuchUpload"}) || (status == 404 && request.method == "HEAD")) {
+  if (IsOneOf(code, {"NoSuchKey", "NoSuchUpload", "InvalidPart"}) ||
+      (status == 404 && request.method == "HEAD")) {
     return {absl::NotFoundError(answer)};
   }
   // The object that a range was asked of is no longer there.

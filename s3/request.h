@@ -50,7 +50,7 @@ std::string TextOf(const XmlElement& element, std::string_view child);
 // `bytes` must outlive it.
 Body BodyOf(std::string_view bytes);
 
-// An error is NOT_FOUND only for a missing key or upload, and CANCELLED only on the stop. Its
+// An error is NOT_FOUND only for a missing key, upload or part, and CANCELLED only on the stop. Its
 // message is complete, and holds no credential.
 absl::StatusOr<Response> Call(const Request& request, const Patience& patience);
 

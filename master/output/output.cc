@@ -42,8 +42,9 @@ class FolderOutput final : public Output {
     return LostParts{*std::move(lost), Message(gathered)};
   }
 
-  absl::Status Publish(const std::vector<Part>& parts, bool is_resumed) override {
-    return PublishOutput(*job_, parts, is_resumed);
+  absl::StatusOr<std::optional<LostParts>> Publish(const std::vector<Part>& parts, bool is_resumed) override {
+    RETURN_IF_ERROR(PublishOutput(*job_, parts, is_resumed));
+    return std::nullopt;
   }
 
   absl::Status Release() override { return claim_.Release(std::move(lock_)); }

@@ -38,8 +38,10 @@ class Output {
 
   // Makes sure that the whole output is durable, though not yet to be seen, or says what is lost.
   virtual absl::StatusOr<std::optional<LostParts>> Gather(const std::vector<Part>& parts) = 0;
-  // REQUIRES: Gather found nothing lost, and that is stored.
-  virtual absl::Status Publish(const std::vector<Part>& parts, bool is_resumed) = 0;
+  // REQUIRES: Gather found nothing lost, and that is stored. If it tells of a loss, nothing of
+  // `parts` is to be seen, and the commit may begin again.
+  virtual absl::StatusOr<std::optional<LostParts>> Publish(const std::vector<Part>& parts,
+                                                           bool is_resumed) = 0;
   // Comes last, whether or not the job has succeeded.
   virtual absl::Status Release() = 0;
 };

@@ -1,6 +1,7 @@
 #include "master/output/s3_output.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/parallel.h"
 #include "common/system/crash_point.h"
@@ -51,56 +52,54 @@ absl::Status S3Output::RemoveSavedRuns(const std::string& folder) {
 
 absl::StatusOr<std::optional<LostParts>> S3Output::Gather(const std::vector<Part>& parts) {
   RETURN_IF_ERROR(CheckNamesDiffer(parts));
-  const std::vector<File> files = FilesOf(parts);
-  std::mutex mutex;
-  std::set<uint32_t> lost;
-  std::string why;
-  RETURN_IF_ERROR(ForEachAtOnce(files.size(), s3::kCallsAtOnce, [&](size_t i) {
-    const auto& [url, pending, part] = files[i];
-    if (pending->upload_id().empty()) return absl::OkStatus();
-    absl::Status found = client_.CheckUpload({url, pending->upload_id()});
-    if (!absl::IsNotFound(found)) return found;
-    const std::lock_guard lock(mutex);
-    lost.insert(part);
-    why = fmt::format("the upload of {} was aborted by someone else", url);
-    return absl::OkStatus();
-  }));
-  if (!lost.empty()) return LostParts{{lost.begin(), lost.end()}, why};
+  ASSIGN_OR_RETURN(std::optional<LostParts> lost, FindLost(FilesOf(parts)));
+  if (lost) return lost;
   CrashPoint("commit-before-intent");
   return std::nullopt;
 }
 
 // The mark tells whether an earlier master had begun.
-absl::Status S3Output::Publish(const std::vector<Part>& parts, bool /*is_resumed*/) {
+absl::StatusOr<std::optional<LostParts>> S3Output::Publish(const std::vector<Part>& parts, bool is_resumed) {
   CrashPoint("commit-before-mark");
   const bool overwrites = job_->submission.overwrite();
   // Its own parts may be there already, in any number.
   ASSIGN_OR_RETURN(const S3Folder old, S3Folder::List(client_, job_->output, /*overwrites=*/true));
   RETURN_IF_ERROR(claim_.CheckHeld(old));
-  if (!old.HasState(mark_url_)) {
+  const bool has_begun = old.HasState(mark_url_);
+  if (has_begun && old.has_success) {
+    ASSIGN_OR_RETURN(const s3::Object success, client_.Head(success_url_));
+    if (success.writer == job_->id) return std::nullopt;
+  }
+  const std::vector<File> files = FilesOf(parts);
+  // The gather may be long ago, and an old output must not make way for one that is not whole.
+  if (is_resumed && old.has_success) {
+    ASSIGN_OR_RETURN(std::optional<LostParts> lost, FindLost(files));
+    if (lost) return lost;
+  }
+  if (!has_begun) {
     RETURN_IF_ERROR(old.CheckReplaceable(overwrites));
     RETURN_IF_ERROR(client_.Put(mark_url_, ""));
-  } else if (old.has_success) {
-    ASSIGN_OR_RETURN(const s3::Object success, client_.Head(success_url_));
-    if (success.writer == job_->id) return absl::OkStatus();
   }
   CrashPoint("commit-after-mark");
   if (old.has_success) RETURN_IF_ERROR(client_.Remove({success_url_}));
 
-  const std::vector<File> files = FilesOf(parts);
   const absl::Status replaced = Replace(old, files);
   if (replaced.ok()) {
     CrashPoint("commit-after-success");
     has_published_ = true;
     for (const File& file : files) completed_ids_.insert(file.pending->upload_id());
-    return replaced;
+    return std::nullopt;
   }
-  // A failed job has no output. But what is left of an earlier one is not ours to remove.
-  std::vector<std::string> urls;
-  for (const File& file : files) urls.push_back(file.url);
-  if ((!overwrites || old.files.empty()) && client_.Remove(urls).ok()) return replaced;
+  // What is left of an earlier output is not ours to remove.
+  const bool is_retracted = Retract(files).ok();
+  if (is_retracted && absl::IsNotFound(replaced)) {
+    LostParts lost = {std::vector<uint32_t>(parts.size()), Message(replaced)};
+    std::iota(lost.indexes.begin(), lost.indexes.end(), 0);
+    return lost;
+  }
+  if (is_retracted && old.files.empty() && !old.has_success) return replaced;
   return absl::DataLossError(
-      fmt::format("{}\n{} now has only some of its parts, and no _SUCCESS; run the job again with "
+      fmt::format("{}\n{} may now have only some of its parts, and no _SUCCESS; run the job again with "
                   "--overwrite",
                   Message(replaced), job_->output));
 }
@@ -136,6 +135,24 @@ std::vector<S3Output::File> S3Output::FilesOf(const std::vector<Part>& parts) co
   return files;
 }
 
+absl::StatusOr<std::optional<LostParts>> S3Output::FindLost(const std::vector<File>& files) const {
+  std::mutex mutex;
+  std::set<uint32_t> lost;
+  std::string why;
+  RETURN_IF_ERROR(ForEachAtOnce(files.size(), s3::kCallsAtOnce, [&](size_t i) {
+    const auto& [url, pending, part] = files[i];
+    if (pending->upload_id().empty()) return absl::OkStatus();
+    absl::Status found = client_.CheckUpload({url, pending->upload_id()});
+    if (!absl::IsNotFound(found)) return found;
+    const std::lock_guard lock(mutex);
+    lost.insert(part);
+    why = fmt::format("the upload of {} is no longer on the server", url);
+    return absl::OkStatus();
+  }));
+  if (!lost.empty()) return LostParts{{lost.begin(), lost.end()}, why};
+  return std::nullopt;
+}
+
 absl::Status S3Output::Replace(const S3Folder& old, const std::vector<File>& files) const {
   RETURN_IF_ERROR(
       ForEachAtOnce(files.size(), s3::kCallsAtOnce, [&](size_t i) { return Complete(files[i]); }));
@@ -155,11 +172,23 @@ absl::Status S3Output::Complete(const File& file) const {
   const proto::PendingObject& pending = *file.pending;
   const auto& etags = pending.part_etags();
   RETURN_IF_ERROR(pending.upload_id().empty()
-                      ? client_.Put(file.url, pending.content())
+                      ? client_.Put(file.url, pending.content(), job_->id)
                       : client_.CompleteUpload({file.url, pending.upload_id()},
                                                {etags.begin(), etags.end()}, job_->id));
   CrashPoint("commit-midway");
   return absl::OkStatus();
+}
+
+// The abort comes first, so that no completion that is still on its way can follow the removal.
+absl::Status S3Output::Retract(const std::vector<File>& files) const {
+  return ForEachAtOnce(files.size(), s3::kCallsAtOnce, [&](size_t i) -> absl::Status {
+    const auto& [url, pending, part] = files[i];
+    if (!pending->upload_id().empty()) {
+      RETURN_IF_ERROR(client_.AbortUploads({{url, pending->upload_id()}}));
+    }
+    ASSIGN_OR_RETURN(const std::optional<s3::Object> object, client_.Find(url));
+    return object && object->writer == job_->id ? client_.Remove({url}) : absl::OkStatus();
+  });
 }
 
 // Without the claim, the other uploads of one of our keys may be another job's.

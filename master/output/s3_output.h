@@ -20,7 +20,7 @@ class S3Output final : public Output {
   absl::StatusOr<std::vector<std::string>> BeginUploads(std::span<const std::string> urls) override;
   absl::Status RemoveSavedRuns(const std::string& folder) override;
   absl::StatusOr<std::optional<LostParts>> Gather(const std::vector<Part>& parts) override;
-  absl::Status Publish(const std::vector<Part>& parts, bool is_resumed) override;
+  absl::StatusOr<std::optional<LostParts>> Publish(const std::vector<Part>& parts, bool is_resumed) override;
   absl::Status Release() override;
 
  private:
@@ -32,8 +32,10 @@ class S3Output final : public Output {
   };
 
   std::vector<File> FilesOf(const std::vector<Part>& parts) const;
+  absl::StatusOr<std::optional<LostParts>> FindLost(const std::vector<File>& files) const;
   absl::Status Replace(const S3Folder& old, const std::vector<File>& files) const;
   absl::Status Complete(const File& file) const;
+  absl::Status Retract(const std::vector<File>& files) const;
   absl::Status AbortUploads(const std::vector<StoredUpload>& uploads, bool holds_claim) const;
   absl::StatusOr<bool> Exists(const std::string& url) const;
   absl::StatusOr<bool> IsWholeOrEmpty() const;

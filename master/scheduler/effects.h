@@ -26,8 +26,7 @@ struct Part {
 };
 
 // Slow work on a job's output folder. A job has one at a time; report it to
-// Scheduler::CommitStepDone, or to Scheduler::PartsLost if it was a gather that found parts
-// missing.
+// Scheduler::CommitStepDone, or to Scheduler::PartsLost if it found parts missing.
 struct CommitStep {
   enum class Kind { kGather, kPublish, kRelease };
 

@@ -114,7 +114,7 @@ struct PartitionRecord {
 enum class Phase : uint8_t {
   kWorking = 0,
   kGathering = 1,   // Never stored: it follows from the winners.
-  kPublishing = 2,  // The intent to commit. From here on the job cannot be cancelled.
+  kPublishing = 2,  // The intent to commit. No cancel undoes it; only a lost part does.
   kReleasing = 3,   // The verdict is final, and the claim has yet to be removed.
   kEnded = 4,
 };

@@ -123,11 +123,53 @@ def test_a_part_whose_upload_is_aborted_is_made_again(make_cluster, bucket):
     cluster = make_cluster(env=bucket.env)
     job = S3Trouble(cluster.mrctl, bucket).start(hold="reduce-1*")
     wait_until(lambda: job.status["reduces"]["done"] == 1, "a reducer to win")
-    ((key, upload),) = bucket.uploads()
-    bucket.client.abort_multipart_upload(Bucket=bucket.name, Key=key, UploadId=upload)
+    abort_uploads(bucket, "out/part-r-00000")
     job.release()
     job.succeed()
     assert len(job.attempts("reduce-0*")) == 2
+
+
+def abort_uploads(bucket, key):
+    for listed, upload in bucket.uploads():
+        if listed == key:
+            bucket.client.abort_multipart_upload(Bucket=bucket.name, Key=key, UploadId=upload)
+
+
+@on_both_servers
+@pytest.mark.parametrize("answer", [None, error(400, "InvalidPart")], ids=["gone", "spoilt"])
+def test_a_part_that_is_lost_in_the_commit_is_made_again(client, bucket, proxy, answer):
+    """MinIO spoils an upload if the connection ends while it is being completed."""
+    first = threading.Lock()
+
+    def lose_one(call):
+        if (call.kind, call.key) != ("complete", "out/part-r-00001") or not first.acquire(False):
+            return None
+        wait_until(lambda: len(bucket.uploads()) == 1, "the other part to appear")
+        return answer or abort_uploads(bucket, call.key)
+
+    proxy.rule = lose_one
+    put_old_output(bucket)
+    S3Trouble(client, bucket).start("--overwrite", command="run").succeed()
+    assert sum(call.kind == "begin" for call in proxy.calls) >= 4
+
+
+@on_both_servers
+@pytest.mark.parametrize("point", ["commit-before-mark", "commit-after-mark"])
+def test_a_part_that_is_lost_while_the_master_is_down(make_cluster, bucket, tmp_path, point):
+    cluster = make_cluster(env=bucket.env, master_env=crash_at(point, tmp_path / "reached"))
+    put_old_output(bucket)
+    job = S3Trouble(cluster.mrctl, bucket).start("--overwrite")
+    wait_until(lambda: not cluster.master.alive, "the crash")
+    abort_uploads(bucket, "out/part-r-00001")
+    cluster.workers[0].kill()
+    cluster.master.start()
+    wait_until(lambda: "making 1 of its parts again" in cluster.master.log, "the loss to be found")
+    assert visible_files(bucket) == OLD_OUTPUT
+
+    cluster.master.kill()
+    cluster.master.start()
+    cluster.workers[0].start()
+    job.succeed()
 
 
 @pytest.mark.parametrize("has_old", [False, True])

@@ -52,7 +52,8 @@ void LifeCycle::StepDone(CommitStep::Kind kind, const absl::Status& status) {
 
 bool LifeCycle::ReturnToWork(const std::string& why) {
   const size_t limit = std::max<size_t>(kMaxFailedGathers, cluster_.roster.all().size());
-  if (phase_ == Phase::kGathering && ++failed_gathers_ < limit) {
+  if (phase_ != Phase::kReleasing && ++failed_gathers_ < limit) {
+    if (phase_ == Phase::kPublishing) Enter(Phase::kWorking);  // The intent is withdrawn.
     phase_ = Phase::kWorking;
     return true;
   }

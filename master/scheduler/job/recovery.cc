@@ -6,8 +6,7 @@
 namespace millrace {
 
 void Job::Restore(const SavedJob& saved) {
-  if (saved.phase.phase == Phase::kPublishing) tasks_.RestoreWinners(saved.attempts);
-  if (saved.phase.phase != Phase::kWorking) return life_.Resume(saved.phase);
+  if (saved.phase.phase > Phase::kPublishing) return life_.Resume(saved.phase);
   const Graph& graph = tasks_.graph();
   for (const AttemptRecord& record : saved.attempts) {
     const bool was_planned = graph.size() > 0;
@@ -18,7 +17,12 @@ void Job::Restore(const SavedJob& saved) {
       shuffles_.Of(0).AddPartitionBytes(saved.partition_bytes);
     }
   }
-  tasks_.CurrentStage() ? DropUnneededRounds() : Gather();
+  if (saved.phase.phase == Phase::kWorking) {
+    return tasks_.CurrentStage() ? DropUnneededRounds() : Gather();
+  }
+  // It needed the whole replay, since a publish that finds a part lost sends it back to work.
+  CloseWork();
+  life_.Resume(saved.phase);
 }
 
 void Job::Reconcile(const Worker& worker, const std::set<std::string>* held) {

@@ -102,14 +102,6 @@ void JobTasks::ReopenWriter(uint32_t index) {
   writers.Reopen(index);
 }
 
-void JobTasks::RestoreWinners(const std::vector<AttemptRecord>& attempts) {
-  for (const AttemptRecord& record : attempts) {
-    if (record.outcome != Outcome::kWon) continue;
-    if ((*this)[record.task].finished) stage(record.task.stage_id()).Reopen(record.task.index);
-    Accept(record).IgnoreError();
-  }
-}
-
 absl::Status JobTasks::AcceptPlan(const proto::Plan& plan, Time now) {
   surveys_.insert(surveys_.end(), plan.surveys().begin(), plan.surveys().end());
   table_ = plan.table();

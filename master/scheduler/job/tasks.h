@@ -44,8 +44,6 @@ class JobTasks {
   absl::Status Accept(const AttemptRecord& winner);
   // Has a finished task of the writing stage run again, and takes back what it counted.
   void ReopenWriter(uint32_t index);
-  // For a stored job that is being published, of which only the list of parts is still wanted.
-  void RestoreWinners(const std::vector<AttemptRecord>& attempts);
 
   proto::StartAttempt MakeOrder(const AttemptRecord& attempt) const;
   std::vector<Part> MakeParts() const;

@@ -153,7 +153,7 @@ void FakeMaster::Close(const StreamRef& stream) {
 void FakeMaster::BeginCommitStep(const CommitStep& step) {
   world_.referee.BeginCommitStep(step);
   InThisLife(world_.timeline.Within(100ms), [this, step] {
-    if (step.kind == CommitStep::Kind::kGather && ReportLostParts(step)) return;
+    if (step.kind != CommitStep::Kind::kRelease && ReportLostParts(step)) return;
     const absl::Status status =
         world_.referee.DoCommitStep(step, world_.Befalls(world_.weather.commit_failure));
     InThisLife(world_.timeline.Within(100ms), [this, id = step.job_id, kind = step.kind, status] {
@@ -168,6 +168,7 @@ void FakeMaster::BeginCommitStep(const CommitStep& step) {
 }
 
 bool FakeMaster::ReportLostParts(const CommitStep& step) {
+  if (world_.referee.job(step.job_id).published) return false;
   std::vector<uint32_t> lost;
   for (uint32_t index = 0; index < step.parts.size(); ++index) {
     const std::string& attempt_id = step.parts[index].attempt_id;

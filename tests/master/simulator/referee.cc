@@ -105,7 +105,9 @@ void Referee::CheckWin(const AttemptRecord& attempt) {
 void Referee::CheckPhase(const PhaseRecord& record) {
   JobTruth& truth = job(record.verdict.id());
   const PhaseRecord& last = store_.PhaseOf(record.verdict.id());
-  Require(record.phase > last.phase, "a job's phase only goes forward");
+  const bool is_retracted = last.phase == Phase::kPublishing && !truth.gathered;
+  Require(record.phase > last.phase || is_retracted,
+          "a job's phase only goes forward, unless its publish has lost a part");
   Require(last.phase < Phase::kReleasing || last.verdict.state() == record.verdict.state(),
           "a verdict is final");
   if (record.phase == Phase::kPublishing) Require(truth.gathered, "only a whole output is meant");
