@@ -360,7 +360,9 @@ void Master::DoCommitStep(const CommitStep& step, const std::shared_ptr<Output>&
   if (step.kind == CommitStep::Kind::kRelease) {
     status = output->Release();
   } else {
-    const absl::StatusOr<std::optional<LostParts>> done = step.kind == CommitStep::Kind::kGather ? output->Gather(step.parts) : output->Publish(step.parts, step.is_resumed);
+    const absl::StatusOr<std::optional<LostParts>> done =
+        step.kind == CommitStep::Kind::kGather ? output->Gather(step.parts)
+                                               : output->Publish(step.parts, step.is_resumed);
     status = done.status();
     lost = done.value_or(std::nullopt);
   }

@@ -32,7 +32,7 @@ absl::StatusOr<Path> ScratchFolders::Make() {
         "system or in S3");
   }
   const Path folder = root_ / RandomHex(kScratchNameDigits);
-  RETURN_IF_ERROR(storage_.MakeUnlistedFolder(folder));
+  RETURN_IF_ERROR(WithContext("the master's --scratch-dir", storage_.MakeUnlistedFolder(folder)));
   return folder;
 }
 

@@ -73,6 +73,11 @@ absl::StatusOr<Profile> ReadProfile() {
   if (profile.name.empty()) profile.name = "default";
   const std::string section = "profile " + profile.name;
   if (profile.name != "default" && !keys.contains(profile.name) && !config.contains(section)) {
+    if (config.contains(profile.name)) {
+      return absl::FailedPreconditionError(
+          fmt::format("{0} has [{1}], which is no profile there; write [profile {1}]", config_path,
+                      profile.name));
+    }
     return absl::FailedPreconditionError(fmt::format(
         "AWS_PROFILE names '{}', which is in neither {} nor {}; correct it, or unset it",
         profile.name, config_path, keys_path));

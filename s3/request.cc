@@ -91,13 +91,14 @@ Response Send(const S3Module& module, const HttpRequest& request, const std::sto
   return response;
 }
 
-// Many threads may wait at once, and one line speaks for them all.
+// Many threads may wait at once, and one line speaks for them all. It is logged as an error, since
+// mrctl run shows its user no less.
 void WarnOfWaiting(const absl::Status& trouble) {
   static std::atomic<Clock::time_point> next_warning;
   Clock::time_point due = next_warning;
   if (Clock::now() >= due &&
       next_warning.compare_exchange_strong(due, Clock::now() + kWarningPeriod)) {
-    LogWarning("{}; still trying", Message(trouble));
+    LogError("{}; still trying", Message(trouble));
   }
 }
 
@@ -129,9 +130,10 @@ absl::StatusOr<Response> CallUntilSettled(const Request& request, const Patience
     const auto waited = floor<std::chrono::seconds>(Clock::now() - *first_failure);
     if (waited >=
         (patience.doubts_address && !has_been_answered ? kDoubtfulPatience : patience.longest)) {
-      return absl::FailedPreconditionError(fmt::format(
-          "{}, and that has lasted {}s; check AWS_ENDPOINT_URL, and that the server is up",
-          Message(verdict.status), waited.count()));
+      return absl::FailedPreconditionError(
+          fmt::format("{}, and that has lasted {}s; check AWS_ENDPOINT_URL with its http:// or "
+                      "https://, and that the server is up",
+                      Message(verdict.status), waited.count()));
     }
     if (waited >= kDoubtfulPatience)
       WarnOfWaiting(WithContext("cannot " + request.action, verdict.status));

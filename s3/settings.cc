@@ -66,6 +66,7 @@ absl::Status RunCredentialProcess(const std::string& command, Keys& keys) {
 absl::StatusOr<Keys> FindKeys(const Profile& profile) {
   Keys keys = {Variable("AWS_ACCESS_KEY_ID"), Variable("AWS_SECRET_ACCESS_KEY"),
                Variable("AWS_SESSION_TOKEN"), "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"};
+  if (!keys.session_token.empty()) keys.source += ", with AWS_SESSION_TOKEN";
   if (!keys.id.empty() || !keys.secret.empty()) return keys;
   keys = {profile["aws_access_key_id"], profile["aws_secret_access_key"],
           profile["aws_session_token"], fmt::format("the profile '{}'", profile.name)};

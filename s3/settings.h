@@ -20,10 +20,10 @@ struct Keys {
 };
 
 struct Settings {
-  std::string endpoint;  // With no slash at its end. Empty for AWS itself.
+  std::string endpoint = {};  // With no slash at its end. Empty for AWS itself.
   std::string region;
-  std::string ca_bundle;
-  Keys keys;
+  std::string ca_bundle = {};
+  Keys keys = {};
 
   // What the URLs of the bucket's requests start with. It has no slash at its end.
   std::string BucketUrl(const std::string& bucket) const;

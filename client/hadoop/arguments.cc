@@ -24,7 +24,7 @@ constexpr Option kOptions[] = {
     {"fs", Takes::kOne, "", "", true},
     {"jt", Takes::kOne, "", "", true},
     {"input", Takes::kMany, "PATH...", "Files, folders and globs (required)"},
-    {"output", Takes::kOne, "DIR", "The folder to make (required)"},
+    {"output", Takes::kOne, "DIR", "The folder to make, which may be in s3a:// (required)"},
     {"mapper", Takes::kOne, "COMMAND", "Run by no shell; quotes group its words"},
     {"combiner", Takes::kOne, "COMMAND", "Run on sorted map output, zero or more times"},
     {"reducer", Takes::kOne, "COMMAND", "Or NONE, or aggregate"},

@@ -4,6 +4,7 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "client/hadoop/configuration.h"
 #include "common/flags.h"
@@ -52,12 +53,18 @@ std::vector<std::string> SplitPaths(std::string_view list) {
   return paths;
 }
 
+// To Hadoop a key is a path, in which . and .. and a doubled slash mean what they do on a disk.
+std::string TidyAsHadoopDoes(const std::string& url) {
+  const std::string key = std::filesystem::path(KeyOf(url)).relative_path().lexically_normal();
+  return WithKey(url, key == "." ? "" : key);
+}
+
 absl::StatusOr<std::string> PlainPath(const std::string& option, const std::string& text) {
   const auto refuse = [&](std::string_view why) {
     return absl::InvalidArgumentError(fmt::format("-{} '{}': {}", option, text, why));
   };
   if (text.empty()) return refuse("the path is empty");
-  if (IsS3Url(text)) return text;
+  if (IsS3Url(text)) return TidyAsHadoopDoes(text);
   const std::string scheme = text.substr(0, text.find_first_of(":/"));
   const std::string rest = text.substr(scheme.size());
   if (!rest.starts_with(":/") && !text.starts_with("hdfs:")) return text;

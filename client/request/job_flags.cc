@@ -162,7 +162,8 @@ void AddTaskFlags(Flags& flags, JobRequest& request) {
   flags.AddText("JOB", "", request.job, "A built-in job's name, or a path with a slash").Required();
   const Flags::Reader add_input =
       Reading(ParsePath, [&](std::string path) { job.add_inputs(path); });
-  flags.AddRest("INPUT", add_input, "Files, folders, globs and pipes; - is standard input");
+  flags.AddRest("INPUT", add_input,
+                "Files, folders, globs, s3:// paths and pipes; - is standard input");
   flags.Add("--input", "PATH", add_input, "The same; or NAME=PATH, for a job's named input")
       .TakesMany();
   flags.AddSwitch(
@@ -208,7 +209,9 @@ void AddNameAndPriorityFlags(Flags& flags, Submission& job) {
 void AddJobFlags(Flags& flags, JobRequest& request) {
   Submission& job = request.submission;
   Settings& settings = *job.mutable_settings();
-  flags.AddText("--output", "DIR", *settings.mutable_output(), "The folder to make")
+  flags
+      .AddText("--output", "DIR", *settings.mutable_output(),
+               "The folder to make, which may be s3://BUCKET/FOLDER")
       .Default("standard output");
   flags.AddSwitch(
       "--overwrite", [&] { job.set_overwrite(true); },

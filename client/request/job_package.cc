@@ -96,6 +96,11 @@ absl::StatusOr<proto::Blob> HashFile(const Path& path, const std::stop_token& st
 // `..` stays, since after a symbolic link it does not undo the step before.
 absl::StatusOr<Path> AbsoluteOutput(const Path& working_dir, const std::string& output) {
   if (IsS3Url(output)) return output;
+  if (IsS3UrlWithOneSlash(output)) {
+    return absl::InvalidArgumentError(fmt::format(
+        "the output {0} lacks a slash; write s3://BUCKET/FOLDER, or ./{0} for a folder here",
+        output));
+  }
   if (output.find("://") != std::string::npos) {
     return absl::InvalidArgumentError(
         fmt::format("the output {} is a URL; give s3://BUCKET/FOLDER, or a folder on a file system "

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "client/report/console.h"
+#include "common/text/s3_url.h"
 
 namespace millrace {
 namespace {
@@ -41,6 +42,10 @@ std::vector<std::string> BuiltInJobs() {
 
 absl::StatusOr<Path> FindJob(const std::string& job) {
   if (job.find('/') == std::string::npos) return FindBuiltInJob(job);
+  if (IsS3Url(job)) {
+    return absl::InvalidArgumentError(fmt::format(
+        "the job {} is in S3; give a built-in job's name, or a program on this machine", job));
+  }
   std::error_code error;
   const Path path = fs::canonical(job, error);
   if (error) return absl::InvalidArgumentError(Message(ErrnoError("find", job, error.value())));

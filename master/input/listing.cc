@@ -221,8 +221,13 @@ absl::StatusOr<std::map<int, S3Input>> ListS3Inputs(const proto::Submission& sub
 absl::Status MissingInput(const std::string& path, Absence absence) {
   constexpr std::array kWords = {"does not exist", "matches nothing",
                                  "is hidden, since its name starts with _ or a dot"};
+  // By now such a URL has the working folder before it.
+  const bool lacks_a_slash = std::ranges::any_of(Path(path).parent_path(), [](const Path& step) {
+    return IsS3UrlWithOneSlash(step.native());
+  });
   return absl::NotFoundError(
-      fmt::format("the input {} {}", path, kWords.at(static_cast<size_t>(absence))));
+      fmt::format("the input {} {}{}", path, kWords.at(static_cast<size_t>(absence)),
+                  lacks_a_slash && !IsS3Url(path) ? "; for S3, write s3://BUCKET/KEY" : ""));
 }
 
 absl::Status HoldsFolder(const std::string& folder) {

@@ -42,7 +42,8 @@ class FolderOutput final : public Output {
     return LostParts{*std::move(lost), Message(gathered)};
   }
 
-  absl::StatusOr<std::optional<LostParts>> Publish(const std::vector<Part>& parts, bool is_resumed) override {
+  absl::StatusOr<std::optional<LostParts>> Publish(const std::vector<Part>& parts,
+                                                   bool is_resumed) override {
     RETURN_IF_ERROR(PublishOutput(*job_, parts, is_resumed));
     return std::nullopt;
   }

@@ -23,7 +23,21 @@ bool IsLiveClaim(const s3::Object& object) {
          (IsState(object.url, kS3Lease) && object.age < kS3LeaseTime);
 }
 
+// As a server that keeps objects as files may read it, taking a//b or a/./b for a/b.
+std::string AsFilePath(const std::string& url) {
+  return Path(WithKey(url, KeyOf(url)).substr(url.find("//") + 1)).lexically_normal();
+}
+
 }  // namespace
+
+std::vector<std::string> FoldersAbove(const std::string& output) {
+  const std::string_view key = KeyOf(output);
+  std::vector<std::string> folders;
+  for (size_t slash = 0; (slash = key.find('/', slash + 1)) != std::string_view::npos;) {
+    folders.push_back(WithKey(output, key.substr(0, slash)));
+  }
+  return folders;
+}
 
 std::string S3StateUrl(const std::string& output, std::string_view kind, std::string_view rest) {
   return fmt::format("{}{}{}{}", AsFolder(output), kS3StateFolder, kind, rest);
@@ -71,15 +85,12 @@ bool S3Folder::HasState(const std::string& url) const {
 }
 
 std::vector<s3::Object> ClaimsAbove(const s3::Client& client, const std::string& output) {
-  const std::string_view key = KeyOf(output);
-  std::vector<std::string> folders;
-  for (size_t slash = 0; (slash = key.find('/', slash + 1)) != std::string_view::npos;) {
-    folders.push_back(WithKey(output, key.substr(0, slash + 1)));
-  }
+  const std::vector<std::string> folders = FoldersAbove(output);
   std::vector<s3::Object> claims;
   std::mutex mutex;
   ForEachAtOnce(folders.size(), s3::kCallsAtOnce, [&](size_t i) {
-    const auto found = client.List(S3StateUrl(folders[i], ""), s3::Depth::kOneLevel, IsLiveClaim);
+    const auto found =
+        client.List(S3StateUrl(folders[i] + "/", ""), s3::Depth::kOneLevel, IsLiveClaim);
     const std::lock_guard lock(mutex);
     if (found.ok()) claims.insert(claims.end(), found->begin(), found->end());
     return absl::OkStatus();
@@ -105,9 +116,12 @@ absl::Status ClaimedError(const s3::Client& client, const std::string& output,
 
 absl::Status CheckHoldsNoS3Input(const JobSpec& job, std::span<const std::string> input_folders) {
   const std::string output = AsFolder(job.output);
+  const std::string output_as_path = AsFilePath(output);
   const auto check = [&](const std::string& input) {
-    const bool is_held = IsS3Url(input) && BucketOf(input) == BucketOf(output) &&
-                         KeyOf(input).starts_with(KeyOf(output));
+    if (!IsS3Url(input)) return absl::OkStatus();
+    const bool is_held =
+        (BucketOf(input) == BucketOf(output) && KeyOf(input).starts_with(KeyOf(output))) ||
+        AsFilePath(input).starts_with(output_as_path);
     return is_held ? HoldsInput(job.output, input) : absl::OkStatus();
   };
   for (const proto::Piece& file : job.input.files()) RETURN_IF_ERROR(check(file.path()));

@@ -46,6 +46,9 @@ struct S3Folder {
   std::vector<s3::Object> live_claims = {};  // On it, or on a folder within it.
 };
 
+// The URLs of the folders that hold `output`, but for the bucket, without their last slash.
+std::vector<std::string> FoldersAbove(const std::string& output);
+
 // The live claims on the folders that hold `output`. One that cannot be listed has none.
 std::vector<s3::Object> ClaimsAbove(const s3::Client& client, const std::string& output);
 

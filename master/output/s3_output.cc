@@ -59,7 +59,8 @@ absl::StatusOr<std::optional<LostParts>> S3Output::Gather(const std::vector<Part
 }
 
 // The mark tells whether an earlier master had begun.
-absl::StatusOr<std::optional<LostParts>> S3Output::Publish(const std::vector<Part>& parts, bool is_resumed) {
+absl::StatusOr<std::optional<LostParts>> S3Output::Publish(const std::vector<Part>& parts,
+                                                           bool is_resumed) {
   CrashPoint("commit-before-mark");
   const bool overwrites = job_->submission.overwrite();
   // Its own parts may be there already, in any number.
@@ -98,10 +99,10 @@ absl::StatusOr<std::optional<LostParts>> S3Output::Publish(const std::vector<Par
     return lost;
   }
   if (is_retracted && old.files.empty() && !old.has_success) return replaced;
-  return absl::DataLossError(
-      fmt::format("{}\n{} may now have only some of its parts, and no _SUCCESS; run the job again with "
-                  "--overwrite",
-                  Message(replaced), job_->output));
+  return absl::DataLossError(fmt::format(
+      "{}\n{} may now have only some of its parts, and no _SUCCESS; run the job again with "
+      "--overwrite",
+      Message(replaced), job_->output));
 }
 
 absl::Status S3Output::Release() {

@@ -20,7 +20,8 @@ class S3Output final : public Output {
   absl::StatusOr<std::vector<std::string>> BeginUploads(std::span<const std::string> urls) override;
   absl::Status RemoveSavedRuns(const std::string& folder) override;
   absl::StatusOr<std::optional<LostParts>> Gather(const std::vector<Part>& parts) override;
-  absl::StatusOr<std::optional<LostParts>> Publish(const std::vector<Part>& parts, bool is_resumed) override;
+  absl::StatusOr<std::optional<LostParts>> Publish(const std::vector<Part>& parts,
+                                                   bool is_resumed) override;
   absl::Status Release() override;
 
  private:

@@ -38,7 +38,8 @@ class Scheduler {
   void Fail(const std::string& job_id, const std::string& why, Time now);
   void CommitStepDone(const std::string& job_id, CommitStep::Kind kind, const absl::Status& status,
                       Time now);
-  // Ends a gather or a publish in place of CommitStepDone. `parts` are indexes into its list, and are made again.
+  // Ends a gather or a publish in place of CommitStepDone. `parts` are indexes into its list, and
+  // are made again.
   void PartsLost(const std::string& job_id, const std::vector<uint32_t>& parts,
                  const std::string& why, Time now);
   // False if the worker was given up, which the caller is to tell it.

@@ -43,17 +43,24 @@ def test_a_wrong_setting_is_named_with_its_remedy(client, bucket):
 
 def test_other_mistakes_are_named(client, bucket, proxy):
     url = bucket.put("in", "word")
+    write_aws_file(client, "config", "[bare]\nregion = us-east-1\n")
     closed = f"http://127.0.0.1:{free_ports(1)[0]}"
     for env, cause in [
         ({"AWS_REGION": "eu-west-1"}, "set AWS_REGION=us-east-1"),
-        ({"AWS_ENDPOINT_URL": closed}, "check AWS_ENDPOINT_URL, and that the server is up"),
+        ({"AWS_ENDPOINT_URL": closed}, "https://, and that the server is up"),
         ({"AWS_ENDPOINT_URL": closed.removeprefix("http://")}, "with http:// or https://"),
         ({"AWS_SECRET_ACCESS_KEY": ""}, "set both"),
         ({"AWS_SESSION_TOKEN": "a\r\nb: c"}, "line break"),
+        ({"AWS_SESSION_TOKEN": "stale"}, "with AWS_SESSION_TOKEN"),
         ({"AWS_PROFILE": "absent"}, "AWS_PROFILE names 'absent'"),
+        ({"AWS_PROFILE": "bare"}, "write [profile bare]"),
     ]:
         assert cause in count_words(client, url, 2, **env)
     assert "names no bucket" in count_words(client, "s3:///in", 2)
+    one_slash = url.replace("//", "/")
+    assert "write s3://BUCKET/KEY" in count_words(client, one_slash, 2)
+    assert "lacks a slash" in client("run", "sort", url, "--output", one_slash, status=2).stderr
+    assert "is in S3; give" in client("run", url, url, status=2).stderr
     with_login = count_words(client, "s3a://me:hunter/2@bucket/in", 2)
     assert "has a login" in with_login and "hunter" not in with_login
 

@@ -201,12 +201,22 @@ def test_what_may_not_be_replaced_is_refused_and_left_alone(client, bucket, prox
         ("in", "in", ["--overwrite"], "not a folder"),
         ("in", "photos", ["--overwrite"], "has no _SUCCESS"),
         ("out/part-old", "out/", ["--overwrite"], "holds the input"),
+        ("in", "in/deep/er", [], "is an object and not a folder"),
         ("in", "", ["--overwrite"], "a whole bucket"),
         ("in", "k" * 1030, [], "at most 1024 bytes"),
     ]:
         words = ["run", "sort", bucket / source, "--output", bucket / output, *flags]
         assert cause in client(*words, status=2).stderr
     assert {call.method for call in proxy.calls} == {"GET", "HEAD"}
+
+
+@on_every_server
+@pytest.mark.parametrize("spelling", ["/out/", "out//", "./out/", "x/../out/"])
+def test_no_other_spelling_lets_an_output_replace_its_input(client, bucket, spelling):
+    put_old_output(bucket)
+    for source, output in [(f"{spelling}part-old", "out"), ("out/part-old", f"{spelling}.")]:
+        client("run", "sort", bucket / source, "--output", bucket / output, "--overwrite", status=2)
+        assert visible_files(bucket) == OLD_OUTPUT
 
 
 @on_every_server

@@ -43,10 +43,22 @@ def test_files_come_and_go(shell, client, bucket):
         (f"-put local/* {d}/copy", "File exists"),
         (f"-cat {d}/cop", "No such file"),
         (f"-mv {d} {d}/e", "into itself"),
+        (f"-mv {d} s3a://{bucket.name}//d/old", "into itself"),
+        (f"-mv {d}/e {d}/./x/..//e/old", "into itself"),
         (f"-rm -R s3a://{bucket.name}/", "the root cannot be removed"),
+        (f"-rm -R {d}/..", "the root cannot be removed"),
+        (f"-rm -R {d}/../../other", "climbs out"),
+        (f"-put local {d}/copy/in/side", "Not a directory"),
+        (f"-mkdir -p {d}/copy/in", "Not a directory"),
+        (f"-mv {d}/e/two {d}/copy/two", "Not a directory"),
+        (f"-cp {d}/e {d}/copy", "File exists"),
+        (f"-getmerge {d}/e {d}/local", "Is a directory"),
         ("-ls s3a://absent/d", "no bucket named absent"),
     ]:
         assert cause in shell.fs(line, status=1).stderr
+
+    with_secret = shell.fs(f"-Dfs.s3a.secret.key=hunter -ls {d}", status=255).stderr
+    assert "AWS_ variables" in with_secret and "hunter" not in with_secret
 
     shell.fs(f"-getmerge -nl {d}/e merged")
     shell.fs(f"-get {d}/e got")
@@ -55,6 +67,14 @@ def test_files_come_and_go(shell, client, bucket):
     bucket.put("d2", "kept")
     shell.fs(f"-rm -R {d}")
     assert [key for key in bucket.listing() if not key.endswith("/")] == ["d2"]
+
+
+@pytest.mark.parametrize("kind", [Garage])  # The others would tidy the keys themselves.
+def test_paths_are_tidied_as_hadoop_does(shell, client, bucket):
+    shell.fs(f"-put - {bucket / '/d//in'}", input="x\n")
+    places = ["-input", bucket / "./d//", "-output", bucket / "/e/../out"]
+    client("stream", *places, "-mapper", "cat", "-numReduceTasks", 0)
+    assert bucket.listing() == ["d/in", "out/_SUCCESS", "out/part-00000"]
 
 
 @pytest.mark.parametrize("kind", [Garage])

@@ -20,7 +20,8 @@ class LifeCycle {
   // Does nothing while the intent to publish is stored.
   void Abort(proto::JobState state, const std::string& error, const std::string& crashed_task);
   void StepDone(CommitStep::Kind kind, const absl::Status& status);
-  // Ends a gather or a publish that found parts missing. True if the job is back at work, to make them again.
+  // Ends a gather or a publish that found parts missing. True if the job is back at work, to make
+  // them again.
   bool ReturnToWork(const std::string& why);
   // Takes up a stored job whose work was over.
   void Resume(const PhaseRecord& stored);
@@ -32,8 +33,9 @@ class LifeCycle {
   const JobTasks& tasks_;
   Cluster& cluster_;
   Phase phase_ = Phase::kWorking;
-  proto::JobStatus verdict_;     // Once it is past kGathering.
-  uint32_t failed_gathers_ = 0;  // And publishes that found parts missing, since the master started.
+  proto::JobStatus verdict_;  // Once it is past kGathering.
+  uint32_t failed_gathers_ =
+      0;  // And publishes that found parts missing, since the master started.
 };
 
 }  // namespace millrace

@@ -88,8 +88,8 @@ def read_piece(
         if isinstance(error, MemoryError) or getattr(error, "errno", None):
             raise
         raise JobError(
-            f"{name} cannot be read as Parquet, as the first file is: {error}; mend it, or leave "
-            "it out"
+            f"{name} cannot be read as Parquet, which every file of its input must be ({error}); "
+            "mend it, or leave it out"
         ) from None
 
 

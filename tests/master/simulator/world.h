@@ -39,7 +39,7 @@ struct Weather {
   uint32_t stall = 0;           // Of an attempt, for some seconds.
   uint32_t commit_failure = 0;  // In gathering or publishing.
   uint32_t crash_at_write = 0;  // Of the master: before a write, or while it acts on one.
-  uint32_t part_loss = 0;       // Of each finished part, when it is to be gathered.
+  uint32_t part_loss = 0;       // Of each finished part, when it is to be gathered or published.
   uint32_t copy_loss = 0;       // Of runs that are saved.
 };
 

@@ -162,7 +162,9 @@ def _getmerge(call: Call) -> None:
     files = [
         each for place in places for each in (place.children() if place.is_folder() else [place])
     ]
-    with locate(call.paths[-1], is_local=True).creating() as merged:
+    target = locate(call.paths[-1], is_local=True)
+    _check_no_folder(target)
+    with target.creating() as merged:
         for each in (each for each in files if not each.is_folder()):
             each.append_to(merged)
             merged.write(b"\n" if "nl" in call.options else b"")
@@ -187,6 +189,12 @@ def _check_free(call: Call, target: Place) -> None:
         raise Refusal(f"`{target.shown}': File exists")
 
 
+def _check_no_folder(target: Place) -> None:
+    """S3 itself would let a file take a folder's name."""
+    if target.is_folder():
+        raise Refusal(f"`{target.shown}': Is a directory")
+
+
 def _copy(call: Call, source: Place, target: Place) -> None:
     if source.is_folder():
         target.check_parent()
@@ -195,6 +203,7 @@ def _copy(call: Call, source: Place, target: Place) -> None:
             _copy(call, child, target.child(child.name))
         return
     _check_free(call, target)
+    _check_no_folder(target)
     with target.creating() as copy:
         source.append_to(copy)
         if isinstance(source, LocalPlace) and isinstance(target, LocalPlace):
@@ -206,6 +215,7 @@ def _copier(from_local: bool, to_local: bool) -> Callable[[Call], None]:
         if from_local and call.paths[:-1] == ["-"]:
             target = locate(call.paths[1])
             _check_free(call, target)
+            _check_no_folder(target)
             with target.creating() as copy:
                 return shutil.copyfileobj(sys.stdin.buffer, copy)
         for source, target in _pair_up(call, from_local, to_local):
@@ -248,6 +258,9 @@ _COMMANDS: dict[str, tuple[Callable[[Call], None], str, int]] = {
 
 def run(arguments: list[str]) -> int:
     first, *words = arguments or [""]
+    if first.startswith("-D"):  # Its value may be a secret, and is not shown.
+        print("-D: fs takes no properties; for S3, set the AWS_ variables", file=sys.stderr)
+        return _MISUSED
     if not first.startswith("-") or first[1:] not in _COMMANDS:
         print(f"{first}: Unknown command; there are -{', -'.join(_COMMANDS)}", file=sys.stderr)
         return _MISUSED

@@ -23,7 +23,11 @@ def locate(text: str, is_local: bool = False) -> Place:
     uri = URI.fullmatch(text)
     scheme, path = (uri[1].lower(), uri[3] or "/") if uri else ("", text)
     if uri and uri[2] and scheme in ("s3", "s3a", "s3n"):
-        return S3Place(f"{uri[1]}:{uri[2]}{uri[3].rstrip('/')}")
+        # As in Hadoop. Some servers tidy keys too, and no guard may be passed by another spelling.
+        key = posixpath.normpath(path.lstrip("/"))
+        if key.split("/")[0] == "..":
+            raise Refusal(f"`{text}': the path climbs out of its bucket")
+        return S3Place(f"{uri[1]}:{uri[2]}" + ("" if key == "." else f"/{key}"))
     root = os.environ.get(ROOT_VARIABLE)
     if scheme == "file" or (not scheme and (is_local or not root)):
         if uri and uri[2] not in ("", "//", "//localhost"):

@@ -18,6 +18,8 @@ from typing import IO, Any
 
 from millrace_hadoop.place import MRCTL, Facts, Place, Refusal
 
+_not_files: set[str] = set()  # A copy asks about each folder once, and not for each file in it.
+
 
 def _call(action: str, url: str, **streams: Any) -> list[Any]:
     """The entries that it prints. client/commands/s3.cc lists the actions."""
@@ -106,9 +108,21 @@ class S3Place(Place):
         return [*found]
 
     def check_parent(self) -> None:
-        """An object needs no folder."""
+        """An object needs no folder, but one below another object harms it on some servers."""
+        above = self.path.rpartition("/")[0]
+        while above.count("/") > 2 and above not in _not_files:
+            found = []
+            with contextlib.suppress(Refusal):  # The credentials may reach no higher than this.
+                found = _call("find", above)
+            if found and found[0]["size"]:
+                raise Refusal(f"`{above}': Not a directory")
+            _not_files.add(above)
+            above = above.rpartition("/")[0]
 
     def make_folder(self) -> None:
+        self.check_parent()
+        if self.exists() and not self.is_folder():
+            raise Refusal(f"`{self.path}': File exists")
         if not self.is_root():
             _call("write", f"{self.path}/")
 
@@ -121,6 +135,7 @@ class S3Place(Place):
 
     @contextlib.contextmanager
     def creating(self) -> Iterator[IO[bytes]]:
+        self.check_parent()
         # Through a pipe, mrctl could not tell our death from the file's end.
         with tempfile.NamedTemporaryFile(prefix="hadoop-") as file:
             yield file
