@@ -44,7 +44,8 @@ def test_the_master_dies(make_cluster, client, bucket, tmp_path, point):
 
     cluster.master.start()
     job.succeed()
-    assert len(job.attempts()) == 6
+    has_spoilt_a_part = "InvalidPart" in cluster.master.log  # MinIO may, if it dies midway.
+    assert len(job.attempts()) == (12 if has_spoilt_a_part else 6)
     assert len(cluster.mrctl.json("jobs")) == 1
 
 
