@@ -61,7 +61,7 @@ absl::StatusOr<MasterOptions> FinishOptions(const CommandLine& line) {
   if (IsS3Url(line.scratch_dir)) {
     RETURN_IF_ERROR(WithContext("--scratch-dir", s3::CheckUrl(line.scratch_dir)));
     options.scratch_dir = line.scratch_dir;
-  } else if (IsS3UrlWithOneSlash(line.scratch_dir)) {
+  } else if (IsS3UrlShortOfSlashes(line.scratch_dir)) {
     return absl::InvalidArgumentError("--scratch-dir lacks a slash; write s3://BUCKET/FOLDER");
   } else if (!line.scratch_dir.empty()) {
     ASSIGN_OR_RETURN(options.scratch_dir,

@@ -65,6 +65,7 @@ absl::StatusOr<std::string> PlainPath(const std::string& option, const std::stri
   };
   if (text.empty()) return refuse("the path is empty");
   if (IsS3Url(text)) return TidyAsHadoopDoes(text);
+  if (IsS3UrlShortOfSlashes(text)) return refuse("it lacks a slash; write s3a://BUCKET/KEY");
   const std::string scheme = text.substr(0, text.find_first_of(":/"));
   const std::string rest = text.substr(scheme.size());
   if (!rest.starts_with(":/") && !text.starts_with("hdfs:")) return text;

@@ -96,7 +96,7 @@ absl::StatusOr<proto::Blob> HashFile(const Path& path, const std::stop_token& st
 // `..` stays, since after a symbolic link it does not undo the step before.
 absl::StatusOr<Path> AbsoluteOutput(const Path& working_dir, const std::string& output) {
   if (IsS3Url(output)) return output;
-  if (IsS3UrlWithOneSlash(output)) {
+  if (IsS3UrlShortOfSlashes(output)) {
     return absl::InvalidArgumentError(fmt::format(
         "the output {0} lacks a slash; write s3://BUCKET/FOLDER, or ./{0} for a folder here",
         output));

@@ -18,9 +18,9 @@ inline bool IsS3Url(std::string_view path) {
   return has_scheme("s3://") || has_scheme("s3a://") || has_scheme("s3n://");
 }
 
-// Such as s3:/b/k, which is what tidying a URL as a path makes of it.
-inline bool IsS3UrlWithOneSlash(std::string_view path) {
-  return !IsS3Url(path) && IsS3Url(std::string(path.substr(0, path.find('/'))) + "//");
+// Such as s3:b/k, or s3:/b/k, which is what tidying a URL as a path makes of it.
+inline bool IsS3UrlShortOfSlashes(std::string_view path) {
+  return !IsS3Url(path) && IsS3Url(std::string(path.substr(0, path.find(':') + 1)) + "//");
 }
 
 // The rest REQUIRE: IsS3Url(url).

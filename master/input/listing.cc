@@ -223,7 +223,7 @@ absl::Status MissingInput(const std::string& path, Absence absence) {
                                  "is hidden, since its name starts with _ or a dot"};
   // By now such a URL has the working folder before it.
   const bool lacks_a_slash = std::ranges::any_of(Path(path).parent_path(), [](const Path& step) {
-    return IsS3UrlWithOneSlash(step.native());
+    return IsS3UrlShortOfSlashes(step.native());
   });
   return absl::NotFoundError(
       fmt::format("the input {} {}{}", path, kWords.at(static_cast<size_t>(absence)),

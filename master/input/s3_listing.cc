@@ -27,6 +27,35 @@ bool HasHiddenStep(std::string_view relative) {
          relative.find("/.") != std::string_view::npos;
 }
 
+// The URL as far as its first step that is empty, . or .., with any slash after that. Some servers
+// refuse such a key, and some tidy it.
+std::optional<std::string> UpToUntidyStep(const std::string& url) {
+  const std::string_view key = KeyOf(url);
+  for (size_t start = 0; start < key.size();) {
+    const size_t end = std::min(key.find('/', start), key.size());
+    const std::string_view step = key.substr(start, end - start);
+    start = end + 1;
+    if (step.empty() || step == "." || step == "..") return WithKey(url, key.substr(0, start));
+  }
+  return std::nullopt;
+}
+
+// A server that tidies keys gives a/b for a//b, even in a listing, and so one object might be read
+// twice. But it does not show the odd step in the folder above.
+absl::StatusOr<bool> AreOwnNames(const s3::Client& client, const std::vector<s3::Object>& objects) {
+  std::set<std::string> steps;
+  for (const s3::Object& object : objects) {
+    if (const auto step = UpToUntidyStep(object.url)) steps.insert(*step);
+  }
+  for (const std::string& step : steps) {
+    const std::string above = step.substr(0, step.rfind('/', step.size() - 2) + 1);
+    const auto is_it = [&](const s3::Object& entry) { return entry.url == step; };
+    ASSIGN_OR_RETURN(const auto found, client.List(above, s3::Depth::kOneLevel, is_it));
+    if (found.empty()) return false;
+  }
+  return !objects.empty();
+}
+
 absl::Status Unfinished(const std::string& folder) {
   return absl::FailedPreconditionError(fmt::format(
       "the input {0} is the unfinished output of a job, and has no _SUCCESS; wait for that job, or "
@@ -41,9 +70,21 @@ void Append(std::vector<T>& all, std::vector<T>& more) {
 
 }  // namespace
 
-// As with files, what exists under the very name is not read as a glob.
 absl::StatusOr<S3Input> S3Lister::List(const std::string& typed) {
   RETURN_IF_ERROR(s3::CheckUrl(typed));
+  absl::StatusOr<S3Input> input = Find(typed);
+  if (!UpToUntidyStep(typed)) return input;
+  if (input.ok()) {
+    ASSIGN_OR_RETURN(const bool exists, AreOwnNames(client_, input->objects));
+    if (exists) return input;
+  }
+  const absl::Status why = input.ok() ? MissingInput(typed, Absence::kNoPath) : input.status();
+  return absl::Status(why.code(),
+                      Message(why) + "; in S3, // and . and .. count as part of the key");
+}
+
+// As with files, what exists under the very name is not read as a glob.
+absl::StatusOr<S3Input> S3Lister::Find(const std::string& typed) {
   const bool may_be_glob = LooksLikeGlob(KeyOf(typed));
   S3Input input;
   if (!may_be_glob && submission_.hide_named() && IsHiddenName(LastStep(typed))) {

@@ -30,6 +30,7 @@ class S3Lister {
   absl::StatusOr<S3Input> List(const std::string& typed);
 
  private:
+  absl::StatusOr<S3Input> Find(const std::string& typed);
   // These two return whether they found anything.
   absl::StatusOr<bool> AddNamed(const std::string& url, S3Input& input);
   absl::StatusOr<bool> AddFolder(const std::string& folder, S3Input& input);

@@ -25,12 +25,23 @@ absl::StatusOr<S3Folder> ListWithClaimsAbove(const s3::Client& client, const std
   return folder;
 }
 
-// An object below another spoils that one on some servers, and is hidden by it on others. What may
-// not be examined is passed over, since rights to the output's own prefix must suffice.
+// An empty object stands for a folder only if the server lists something in that. What may not be
+// examined is no file, since rights to the output's own prefix must suffice.
+bool IsFile(const s3::Client& client, const std::string& url) {
+  const absl::StatusOr<s3::Object> object = client.Head(url);
+  if (!object.ok() || object->size != 0) return object.ok();
+  const auto inside = client.List(url + "/", s3::Depth::kOneLevel);
+  if (!inside.ok() || !inside->empty()) return false;
+  // Some servers answer a HEAD for an empty folder too.
+  const auto alike = client.List(url, s3::Depth::kOneLevel);
+  return alike.ok() && !alike->empty() && alike->front().url == url;
+}
+
+// An object below another spoils that one on some servers, and is hidden by it on others.
 absl::Status CheckNoObjectAbove(const s3::Client& client, const std::string& output) {
   const std::vector<std::string> folders = FoldersAbove(output);
   return ForEachAtOnce(folders.size(), s3::kCallsAtOnce, [&](size_t i) {
-    if (client.Head(folders[i]).value_or(s3::Object()).size == 0) return absl::OkStatus();
+    if (!IsFile(client, folders[i])) return absl::OkStatus();
     return absl::FailedPreconditionError(fmt::format(
         "the output {} is inside {}, which is an object and not a folder; choose another output",
         output, folders[i]));
@@ -46,12 +57,12 @@ absl::Status CheckS3OutputFree(const std::string& output, bool overwrites) {
         "the output {0} is a whole bucket; name a folder in it, such as {0}/result", output));
   }
   const s3::Client client({.doubts_address = true});
-  auto namesake = std::async(std::launch::async, [&] { return client.Head(output); });
+  auto is_file = std::async(std::launch::async, IsFile, client, output);
   auto above = std::async(std::launch::async, CheckNoObjectAbove, client, output);
   ASSIGN_OR_RETURN(const S3Folder folder, ListWithClaimsAbove(client, output, overwrites));
   if (!folder.live_claims.empty()) return ClaimedError(client, output, folder.live_claims.front());
   RETURN_IF_ERROR(above.get());
-  if (namesake.get().value_or(s3::Object()).size != 0) {
+  if (is_file.get()) {
     return overwrites ? WillNotReplace(output, "it is not a folder; choose another output")
                       : OutputExists(output);
   }
@@ -93,8 +104,8 @@ absl::StatusOr<S3Folder> S3Claim::AwaitSoleClaim(const s3::Client& client, bool 
     ASSIGN_OR_RETURN(S3Folder folder, ListWithClaimsAbove(client, output_, overwrites));
     if (!folder.HasState(url_)) {
       return absl::FailedPreconditionError(fmt::format(
-          "the server does not list {}, which has just been written; choose an output that has "
-          "no . or // and is not named as an object is, on a server whose listings are consistent",
+          "the server does not list {}, which has just been written; name the output without . or "
+          "//, on a server whose listings are consistent",
           url_));
     }
     std::erase_if(folder.live_claims, [&](const s3::Object& claim) { return claim.url == url_; });

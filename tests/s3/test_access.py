@@ -59,7 +59,10 @@ def test_other_mistakes_are_named(client, bucket, proxy):
     assert "names no bucket" in count_words(client, "s3:///in", 2)
     one_slash = url.replace("//", "/")
     assert "write s3://BUCKET/KEY" in count_words(client, one_slash, 2)
-    assert "lacks a slash" in client("run", "sort", url, "--output", one_slash, status=2).stderr
+    for output in (one_slash, url.replace("//", "")):
+        assert "lacks a slash" in client("run", "sort", url, "--output", output, status=2).stderr
+        streaming = ["stream", "-input", url, "-mapper", "cat", "-output", output]
+        assert "lacks a slash" in client(*streaming, status=None).stderr
     assert "is in S3; give" in client("run", url, url, status=2).stderr
     with_login = count_words(client, "s3a://me:hunter/2@bucket/in", 2)
     assert "has a login" in with_login and "hunter" not in with_login

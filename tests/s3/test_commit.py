@@ -193,6 +193,7 @@ def test_a_commit_that_is_refused_midway_leaves_nothing_to_misread(client, bucke
     job.start("--overwrite", command="run").succeed()
 
 
+@on_every_server
 def test_what_may_not_be_replaced_is_refused_and_left_alone(client, bucket, proxy):
     put_old_output(bucket)
     bucket.put_all({"in": "a\n", "photos/cat": "meow"})
@@ -203,6 +204,8 @@ def test_what_may_not_be_replaced_is_refused_and_left_alone(client, bucket, prox
         ("in", "photos", ["--overwrite"], "has no _SUCCESS"),
         ("out/part-old", "out/", ["--overwrite"], "holds the input"),
         ("in", "in/deep/er", [], "is an object and not a folder"),
+        ("in", "out/_SUCCESS/x", [], "is an object and not a folder"),
+        ("in", "out/_SUCCESS", [], "already exists"),
         ("in", "", ["--overwrite"], "a whole bucket"),
         ("in", "k" * 1030, [], "at most 1024 bytes"),
     ]:

@@ -51,6 +51,8 @@ def test_files_come_and_go(shell, client, bucket):
         (f"-put local {d}/copy/in/side", "Not a directory"),
         (f"-mkdir -p {d}/copy/in", "Not a directory"),
         (f"-mv {d}/e/two {d}/copy/two", "Not a directory"),
+        (f"-mv {d}/e/two {d}/e/zero/two", "Not a directory"),
+        (f"-put local s3a:/{bucket.name}/x", "lacks a slash"),
         (f"-cp {d}/e {d}/copy", "File exists"),
         (f"-getmerge {d}/e {d}/local", "Is a directory"),
         ("-ls s3a://absent/d", "no bucket named absent"),

@@ -42,6 +42,13 @@ def test_dots_and_slashes_in_a_key_mean_nothing(client, bucket):
 
 
 @on_every_server
+def test_no_object_is_read_under_a_second_name(client, bucket):
+    url = bucket.put("d/a", "1\n")
+    for key in ("/d/a", "d//a", "./d/a", "d/x/../a", "/d", "/d/*", "d//", "*//a"):
+        assert "count as part of the key" in names_read(client, url, bucket / key, status=2)
+
+
+@on_every_server
 def test_a_long_listing_is_paged(client, bucket):
     bucket.put_all({f"in/{number:04} +": f"{number}\n" for number in range(1100)})
     assert names_read(client, bucket / "in/") == [str(number) for number in range(1100)]

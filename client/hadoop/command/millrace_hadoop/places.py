@@ -22,7 +22,9 @@ def locate(text: str, is_local: bool = False) -> Place:
         raise Refusal("a path is empty")
     uri = URI.fullmatch(text)
     scheme, path = (uri[1].lower(), uri[3] or "/") if uri else ("", text)
-    if uri and uri[2] and scheme in ("s3", "s3a", "s3n"):
+    if uri and scheme in ("s3", "s3a", "s3n"):
+        if not uri[2]:
+            raise Refusal(f"`{text}': it lacks a slash; write s3a://BUCKET/KEY")
         # As in Hadoop. Some servers tidy keys too, and no guard may be passed by another spelling.
         key = posixpath.normpath(path.lstrip("/"))
         if key.split("/")[0] == "..":

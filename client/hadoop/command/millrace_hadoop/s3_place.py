@@ -33,6 +33,18 @@ def _call(action: str, url: str, **streams: Any) -> list[Any]:
     return [json.loads(line) for line in (done.stdout or b"").splitlines()]
 
 
+def _is_file(url: str) -> bool:
+    """An empty object stands for a folder only if the server lists something in that."""
+    try:
+        found = _call("find", url)
+        if not found or found[0]["size"]:
+            return bool(found)
+        listed = {entry["url"] for entry in _call("list", url)}
+    except Refusal:  # The credentials may not reach that far up.
+        return False
+    return url in listed and not _call("list", f"{url}/")
+
+
 class S3Place(Place):
     """It remembers what it has learned, since each question is a call to the server."""
 
@@ -111,10 +123,7 @@ class S3Place(Place):
         """An object needs no folder, but one below another object harms it on some servers."""
         above = self.path.rpartition("/")[0]
         while above.count("/") > 2 and above not in _not_files:
-            found = []
-            with contextlib.suppress(Refusal):  # The credentials may reach no higher than this.
-                found = _call("find", above)
-            if found and found[0]["size"]:
+            if _is_file(above):
                 raise Refusal(f"`{above}': Not a directory")
             _not_files.add(above)
             above = above.rpartition("/")[0]
