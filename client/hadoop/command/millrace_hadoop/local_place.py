@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import glob
 import grp
 import os
@@ -20,6 +21,15 @@ from millrace_hadoop.place import Facts, Place, Refusal, missing
 
 ROOT_VARIABLE = "MR_HDFS_ROOT"
 URI = re.compile(r"([A-Za-z][\w+.-]*):(//[^/]*|(?=/))(.*)", re.S)
+
+
+@functools.cache
+def _owner_names(uid: int, gid: int) -> tuple[str, str]:
+    """A walk asks for every file's, and each look may go to a directory server."""
+    try:
+        return pwd.getpwuid(uid).pw_name, grp.getgrgid(gid).gr_name
+    except KeyError:
+        return str(uid), str(gid)
 
 
 @dataclass
@@ -54,10 +64,8 @@ class LocalPlace(Place):
 
     def facts(self) -> Facts:
         info = os.stat(self.path)
-        user, group = str(info.st_uid), str(info.st_gid)
-        with contextlib.suppress(KeyError):
-            user, group = pwd.getpwuid(info.st_uid).pw_name, grp.getgrgid(info.st_gid).gr_name
-        size = 0 if self.is_folder() else info.st_size
+        user, group = _owner_names(info.st_uid, info.st_gid)
+        size = 0 if stat.S_ISDIR(info.st_mode) else info.st_size
         return Facts(size, info.st_mtime_ns, stat.filemode(info.st_mode), user, group)
 
     def child(self, name: str) -> Place:
