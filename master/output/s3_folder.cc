@@ -25,7 +25,7 @@ bool IsLiveClaim(const s3::Object& object) {
 
 // As a server that keeps objects as files may read it, taking a//b or a/./b for a/b.
 std::string AsFilePath(const std::string& url) {
-  return Path(WithKey(url, KeyOf(url)).substr(url.find("//") + 1)).lexically_normal();
+  return Path(url.substr(url.find("//") + 1)).lexically_normal();
 }
 
 }  // namespace

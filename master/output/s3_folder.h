@@ -1,4 +1,4 @@
-// What an output's folder in S3 holds, and what that allows. docs/design-master.md describes the
+// What an output's folder in S3 holds, and what that allows. docs/design-s3.md describes the
 // objects that jobs keep in it.
 #pragma once
 

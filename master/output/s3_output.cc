@@ -108,14 +108,9 @@ absl::StatusOr<std::optional<LostParts>> S3Output::Publish(const std::vector<Par
 absl::Status S3Output::Release() {
   claim_.StopRenewing();
   ASSIGN_OR_RETURN(const std::vector<StoredUpload> uploads, uploads_.Close());
-  // With no upload there are no saved runs either.
-  if (has_published_ && uploads.empty()) {
-    CrashPoint("release-before-note");
-    return client_.Remove({mark_url_, claim_.url()});
-  }
   ASSIGN_OR_RETURN(const bool holds_claim, has_published_ ? true : Exists(claim_.url()));
   absl::Status cleared = AbortUploads(uploads, holds_claim);
-  // Only now can no worker complete another copy.
+  // Only now can no worker complete another copy. With no upload there are none.
   if (!uploads.empty()) cleared.Update(RemoveSavedRuns(attempts_dir()));
   CrashPoint("release-before-note");
   ASSIGN_OR_RETURN(const bool is_settled, IsWholeOrEmpty());

@@ -34,8 +34,8 @@ class LifeCycle {
   Cluster& cluster_;
   Phase phase_ = Phase::kWorking;
   proto::JobStatus verdict_;  // Once it is past kGathering.
-  uint32_t failed_gathers_ =
-      0;  // And publishes that found parts missing, since the master started.
+  // The gathers and publishes that have found parts missing, since the master started.
+  uint32_t failed_gathers_ = 0;
 };
 
 }  // namespace millrace
