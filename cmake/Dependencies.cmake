@@ -41,3 +41,8 @@ list(JOIN absl_archives "," absl_archives)
 add_library(millrace_google INTERFACE)
 target_link_libraries(millrace_google INTERFACE
   "$<LINK_GROUP:RESCAN,${rpc_archives},${absl_archives}>" OpenSSL::SSL OpenSSL::Crypto Threads::Threads)
+
+# RE2 for job executables. From Debian 13 on it needs Abseil; an older one takes nothing from there.
+add_library(millrace_re2 INTERFACE)
+target_link_libraries(millrace_re2 INTERFACE
+  "$<LINK_GROUP:RESCAN,${MILLRACE_ARCHIVE_re2},${absl_archives}>" Threads::Threads)
