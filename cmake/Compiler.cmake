@@ -15,11 +15,11 @@ include_directories(${PROJECT_SOURCE_DIR})
 # scripts/lint reads every target that way: a private name must be unique within its target.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
+if(MILLRACE_WERROR)
+  add_compile_options(-Werror)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
-  # Clang, which builds the fuzzers, warns about libstdc++'s own headers.
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    add_compile_options(-Werror)
-  endif()
   find_program(CCACHE ccache)
   if(CCACHE)
     set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
