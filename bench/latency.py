@@ -1,14 +1,16 @@
 #!/usr/bin/env python3
-"""Times ten-row jobs, from mrctl's start to its exit: the median of fifty."""
+"""Times tiny jobs: mrctl from its start to its exit, and the calls of a Python script."""
 
-import argparse
+import json
 import os
+import statistics
+import subprocess
 import sys
 import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from measure import HERE, MRCTL, Command, mrctl_run, take_turns
+from measure import HERE, MRCTL, Command, millrace_python, mrctl_run, parse_options, take_turns
 
 sys.path.insert(0, str(HERE.parent / "tests"))
 
@@ -17,10 +19,9 @@ from harness import SAMPLES, Cluster  # noqa: E402
 SAMPLE = SAMPLES / "weather.input.txt"
 
 
-def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+def of_mrctl(runs: int, parent: str) -> dict[str, float]:
     with (
-        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryDirectory(dir=parent) as folder,
         redirect_stdout(None),  # A cluster prints its logs as it closes.
         Cluster(Path(folder), workers=2, worker_flags=["--slots", 1]) as cluster,
     ):
@@ -32,9 +33,24 @@ def main() -> None:
             "run": mrctl_run("weather", SAMPLE),
             "stream": [MRCTL, "stream", "-input", SAMPLE, "-output", "output", *cats],
         }
-        costs = take_turns(commands, Path(folder), 50)
-    for name, cost in costs.items():
-        print(f"mrctl {name:<7} {1000 * cost.seconds:.0f} ms")
+        costs = take_turns(commands, Path(folder), runs)
+    return {name: cost.seconds for name, cost in costs.items()}
+
+
+def of_python(runs: int, parent: str) -> dict[str, float]:
+    command = [str(word) for word in (*millrace_python(), HERE / "queries/tiny_jobs.py")]
+    env = {name: value for name, value in os.environ.items() if name != "MR_MASTER"}
+    env["TMPDIR"] = parent
+    turns = [json.loads(subprocess.check_output(command, env=env)) for _ in range(runs)]
+    return {name: statistics.median(turn[name] for turn in turns) for name in turns[0]}
+
+
+def main() -> None:
+    callers = {"mrctl": of_mrctl, "python": of_python}
+    options = parse_options(__doc__, list(callers), runs=25, dir=tempfile.gettempdir())
+    for caller in options.names:
+        for name, seconds in callers[caller](options.runs, options.dir).items():
+            print(f"{caller:<7} {name:<26} {1000 * seconds:4.0f} ms", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""What the benchmarks share: their inputs, and the timing of whole processes."""
+"""What the benchmarks share: their inputs, and the timing of whole processes.
+
+MILLRACE_BUILD names another build folder, and YARDSTICK_CACHE another place for the peers.
+"""
 
 import argparse
 import os
@@ -11,12 +14,14 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("MILLRACE_BUILD", HERE.parent / "build")).resolve()
 MRCTL = BUILD / "bin/mrctl"
 CACHE = Path(os.environ.get("YARDSTICK_CACHE", Path.home() / ".cache/yardstick"))
+SUFFIXES = {"orders": ".csv", "hot-orders": ".csv", "customers": ".csv", "events": ".jsonl"}
 
 Command = Sequence[object]
 
@@ -27,16 +32,24 @@ class Cost:
     cpu_seconds: float
 
 
-def parse_options(description: str | None, names: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=description)
+def parse_options(
+    description: str | None,
+    names: Sequence[str],
+    *more: argparse.ArgumentParser,
+    **defaults: object,
+) -> argparse.Namespace:
+    """`more` holds a benchmark's own options, and `defaults` its own values of the common ones."""
+    parser = argparse.ArgumentParser(description=description, parents=more)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(names)}")
-    parser.add_argument("--mb", type=float, default=1000, help="input size (default: 1000)")
-    parser.add_argument("--runs", type=int, default=3, help="of each command (default: 3)")
-    parser.add_argument("--dir", default="/dev/shm", help="for all files (default: /dev/shm)")
+    parser.add_argument("--mb", type=float, default=1000, help="input size (default: %(default)s)")
+    parser.add_argument("--runs", type=int, default=3, help="of each (default: %(default)s)")
+    parser.add_argument("--dir", default="/dev/shm", help="for all files (default: %(default)s)")
+    parser.set_defaults(**defaults)
     options = parser.parse_args()
     if unknown := set(options.names) - set(names):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
     options.names = options.names or list(names)
+    options.dir = os.path.abspath(options.dir)  # Commands run in a folder below it.
     return options
 
 
@@ -44,7 +57,7 @@ def generate(kind: str, megabytes: float, folder: Path) -> Path:
     program = BUILD / "generate"
     if not program.exists() or program.stat().st_mtime < (HERE / "generate.cc").stat().st_mtime:
         subprocess.run(["g++", "-O2", "-o", program, HERE / "generate.cc"], check=True)
-    path = folder / f"{kind}-{megabytes:g}.txt"
+    path = folder / f"{kind}-{megabytes:g}{SUFFIXES.get(kind, '.txt')}"
     with path.open("wb") as out:
         subprocess.run([program, kind, str(int(megabytes * 1e6)), "1"], stdout=out, check=True)
     return path
@@ -55,10 +68,20 @@ def mrctl_run(job: object, source: Path, *flags: object) -> Command:
     return [MRCTL, "run", job, "--input", source, "--output", "output", *workers, *flags]
 
 
+@cache
+def millrace_python() -> Command:
+    """Starts YARDSTICK_PYTHON, which has the wheel, or else a Python that imports the build."""
+    if chosen := os.environ.get("YARDSTICK_PYTHON"):
+        return [os.path.abspath(chosen)]
+    python = subprocess.check_output([HERE.parent / "scripts/test-python"], text=True).strip()
+    return ["env", f"PYTHONPATH={BUILD}/lib/python3/dist-packages", python]
+
+
 def timed(command: Command, folder: Path) -> Cost:
     """Runs a command in `folder`, which takes its scratch files too."""
     words = [str(word) for word in command]
-    env = {name: value for name, value in os.environ.items() if name != "MR_MASTER"}
+    unwanted = ("MR_MASTER", "PYTHONUNBUFFERED")
+    env = {name: value for name, value in os.environ.items() if name not in unwanted}
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     start = time.perf_counter()
     done = subprocess.run(words, env=env | {"TMPDIR": str(folder)}, cwd=folder, capture_output=True)

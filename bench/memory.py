@@ -36,7 +36,7 @@ def make_job(name: str, megabytes: float, folder: Path) -> Command:
     if name == "flowsort":
         return mrctl_run(name, generate(name, megabytes, folder))
     if name == "pagerank":
-        return mrctl_run(BUILD / "examples/pagerank", generate(name, megabytes / 4, folder))
+        return mrctl_run(BUILD / "examples/pagerank", generate("links", megabytes / 4, folder))
     if name == "wordcount":
         with (folder / "words.txt").open("wb") as out:
             count = int(megabytes * DISTINCT_WORDS_PER_MB)

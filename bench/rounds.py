@@ -71,7 +71,7 @@ def use_of(cluster: Cluster) -> list[int]:
 
 
 def death(cluster: Cluster, megabytes: float, _runs: int) -> str:
-    source = generate("pagerank", megabytes / 4, cluster.mrctl.folder)
+    source = generate("links", megabytes / 4, cluster.mrctl.folder)
     uses: defaultdict[int, list[list[int]]] = defaultdict(list)
 
     def run(kills: bool) -> tuple[float, float]:

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from shutil import rmtree
 
+from answers import in_any_order
 from measure import HERE, MRCTL, Command, generate, parse_options, timed
-from tables import peer_python
-from yardstick import digest
+from peers import PEERS
 
 sys.path.insert(0, str(HERE.parent / "tests"))
 
@@ -48,7 +48,7 @@ def compare(bucket: Bucket, folder: Path, runs: int, cases: Mapping[str, Case]) 
                 (folder / "output").mkdir(exist_ok=True)
                 (folder / "output" / part).write_bytes(content)
                 bucket.remove(f"output/{part}")
-            answers[name] = digest("weather", folder / "output")
+            answers[name] = in_any_order(folder / "output")
             rmtree(folder / "output")
             if len(set(answers.values())) > 1:
                 sys.exit(f"the answers differ: {answers}")
@@ -60,7 +60,7 @@ def one_object(bucket: Bucket, folder: Path, megabytes: float) -> dict[str, Case
     bucket.client.upload_file(str(source), bucket.name, "weather.txt")
     url = bucket / "weather.txt"
     cases = {
-        "Polars": Case([peer_python(), HERE / "peers.py", "polars", "weather", url, "output", "."]),
+        "Polars": Case(PEERS["polars"].command("weather", [url])),
         "a local file": Case(weather(source)),
     }
     for place, output in (("local", "output"), ("S3", bucket / "output")):

@@ -10,6 +10,7 @@ from pathlib import Path
 from measure import BUILD, Command, generate, mrctl_run, parse_options, take_turns, timed
 
 Cases = dict[str, Command]
+Shape = Callable[[float, Path], Cases]
 
 
 def derived(source: Path, name: str, script: str) -> Path:
@@ -70,37 +71,50 @@ def workers(megabytes: float, folder: Path) -> Cases:
     }
 
 
-def growth(megabytes: float, folder: Path) -> Cases:
-    """Wants a --dir on a disk with room for forty times the input."""
+def hot_sort(hot: str, even: str, *flags: str) -> Shape:
+    """Nine rows in ten of the input `hot` are alike."""
+
+    def cases(megabytes: float, folder: Path) -> Cases:
+        return {
+            name: mrctl_run("sort", generate(kind, megabytes, folder), *flags)
+            for name, kind in (("even", even), ("90% the same", hot))
+        }
+
+    return cases
+
+
+def hot_join(megabytes: float, folder: Path) -> Cases:
+    flags = ["--input", generate("customers", 0.1 * megabytes, folder), "--on", "customer"]
     return {
-        f"{size:g} MB": mrctl_run("sort", generate("sort", size, folder), "--memory", "512MiB")
-        for size in (megabytes, 10 * megabytes)
+        name: mrctl_run("join", generate(kind, 0.9 * megabytes, folder), *flags)
+        for name, kind in (("even", "orders"), ("90% of left the same", "hot-orders"))
     }
 
 
-SHAPES: dict[str, Callable[[float, Path], Cases]] = {
+SHAPES: dict[str, Shape] = {
     "keys": key_orders,
     "rising": rising,
     "weather": weather_forms,
     "layouts": layouts,
     "workers": workers,
-    "growth": growth,
+    "hot-key": hot_sort("hot-key", "sort", "--keys=-k1,1"),
+    "hot-key-stable": hot_sort("hot-key", "sort", "--keys=-s -k1,1"),
+    "hot-line": hot_sort("hot-line", "sort"),
+    "hot-order": hot_sort("hot-orders", "orders", "--order", "customer"),
+    "hot-join": hot_join,
 }
 
 
 def main() -> None:
     options = parse_options(__doc__, list(SHAPES))
     for name in options.names:
-        if name == "growth" and options.dir == "/dev/shm":
-            print("growth: skipped; give it a --dir on a disk")
-            continue
         with tempfile.TemporaryDirectory(dir=options.dir) as folder:
             costs = take_turns(SHAPES[name](options.mb, Path(folder)), Path(folder), options.runs)
         first = next(iter(costs.values()))
         for case, cost in costs.items():
             wall = f"{cost.seconds:6.2f} s ({cost.seconds / first.seconds:.2f}x)"
             cpu = f"{cost.cpu_seconds:6.2f} CPU s ({cost.cpu_seconds / first.cpu_seconds:.2f}x)"
-            print(f"{name:<8} {case:<26} {wall}  {cpu}", flush=True)
+            print(f"{name:<14} {case:<26} {wall}  {cpu}", flush=True)
 
 
 if __name__ == "__main__":

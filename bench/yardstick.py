@@ -1,96 +1,86 @@
 #!/usr/bin/env python3
-"""Times mrctl beside DuckDB, Polars and GNU sort, and fails unless all give the same answer."""
+"""Times Millrace beside its peers on the same inputs, and fails unless all give the same answer."""
 
-import hashlib
-import subprocess
+import argparse
+import json
+import os
+import re
 import sys
 import tempfile
 from pathlib import Path
 
-import tables
-from measure import (
-    BUILD,
-    CACHE,
-    HERE,
-    MRCTL,
-    Command,
-    generate,
-    mrctl_run,
-    parse_options,
-    take_turns,
-)
-
-WORKLOADS = ["weather", "flowsort", "sort", "wordcount", "stream", "pagerank"]
-ORDERED = {"flowsort", "sort", "stream"}
+from measure import parse_options, take_turns
+from peers import PEERS, TITLES
+from workloads import WORKLOADS
 
 
-def peer_python() -> Path:
-    python = CACHE / "peers/bin/python"
-    if not python.exists():
-        packages = ["python=3.12", "python-duckdb", "polars"]
-        create = ["micromamba", "create", "-yq", "-c", "conda-forge", "-p", str(CACHE / "peers")]
-        subprocess.run([*create, *packages], check=True)
-    return python
+def machine() -> str:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else os.uname().machine}"
 
 
-def systems(workload: str, source: Path) -> dict[str, Command]:
-    if workload == "stream":
-        stream = [MRCTL, "stream", "--workers", 2, "-input", source, "-output", "output"]
-        gnu = 'mkdir output && LC_ALL=C sort -S 8G -o output/part-0 "$0"'
-        return {
-            "mrctl": [*stream, "-mapper", "cat", "-reducer", "cat"],
-            "GNU sort": ["sh", "-c", gnu, source],
-        }
-    # The makers' own Polars is newer than conda-forge's, and over twice as fast at PageRank.
-    python = tables.peer_python() if workload == "pagerank" else peer_python()
-    peers: dict[str, Command] = {
-        peer: [python, HERE / "peers.py", peer, workload, source, "output", "."]
-        for peer in ("duckdb", "polars")
-    }
-    job = BUILD / "examples/pagerank" if workload == "pagerank" else workload
-    return {"mrctl": mrctl_run(job, source), **peers}
-
-
-def digest(workload: str, output: Path) -> str:
-    parts = sorted(output.glob("part-*"))
-    total = hashlib.sha1()
-    if workload == "pagerank":
-        # The last digits of a sum depend on its order.
-        rows = (line.split() for part in parts for line in part.read_bytes().splitlines())
-        ranks = sorted((int(node), float(rank)) for node, rank in rows)
-        return f"{len(ranks)} {sum(rank * (node % 1000) for node, rank in ranks):.9g}"
-    if workload in ORDERED:
-        for part in parts:
-            with part.open("rb") as stream:
-                while block := stream.read(1 << 22):
-                    total.update(block)
-    else:
-        lines = sorted(line for part in parts for line in part.read_bytes().splitlines())
-        total.update(b"\n".join(lines))
-    return total.hexdigest()[:12]
-
-
-def compare(workload: str, megabytes: float, runs: int, folder: Path) -> str:
+def compare(name: str, peers: list[str], options: argparse.Namespace) -> dict[str, float]:
+    """The median seconds of each system."""
+    workload = WORKLOADS[name]
     answers: dict[str, str] = {}
 
     def check(system: str, output: Path) -> None:
-        answers[system] = digest(workload, output)
+        answers[system] = workload.digest(output)
         if len(set(answers.values())) > 1:
-            sys.exit(f"{workload}: the answers differ: {answers}")
+            sys.exit(f"{name}: the answers differ: {answers}")
 
-    megabytes /= 4 if workload == "pagerank" else 1  # The peers hold it all in memory, many times.
-    source = generate("sort" if workload == "stream" else workload, megabytes, folder)
-    costs = take_turns(systems(workload, source), folder, runs, check)
-    ours = costs.pop("mrctl").seconds
-    peers = (f"{name} {c.seconds:.2f} s ({c.seconds / ours:.1f}x)" for name, c in costs.items())
-    return " | ".join([f"{workload:<10} mrctl {ours:.2f} s", *peers])
+    with tempfile.TemporaryDirectory(dir=options.dir) as folder:
+        sources = workload.write_inputs(options.mb, Path(folder))
+        commands = {"millrace": workload.ours(sources)}
+        for system in peers:
+            commands[system] = PEERS[system].command(workload.query or name, sources)
+        costs = take_turns(commands, Path(folder), options.runs, check)
+    return {system: cost.seconds for system, cost in costs.items()}
+
+
+def read_options() -> argparse.Namespace:
+    known = list(PEERS)
+    own = argparse.ArgumentParser(add_help=False)
+    own.add_argument(
+        "--peers",
+        type=lambda text: text.split(","),
+        default=[system for system in known if system != "spark"],
+        help=f"of {','.join(known)} (default: all but spark, which needs a JDK)",
+    )
+    own.add_argument("--json", action="store_true", help="print a line of JSON for each workload")
+    options = parse_options(__doc__, list(WORKLOADS), own, mb=500)
+    if unknown := set(options.peers) - set(known):
+        sys.exit(f"no such peer: {', '.join(unknown)}; choose from {', '.join(known)}")
+    for name in options.names:
+        if not set(WORKLOADS[name].peers) & set(options.peers):
+            sys.exit(f"{name} needs one of {', '.join(WORKLOADS[name].peers)} among --peers")
+    return options
 
 
 def main() -> None:
-    options = parse_options(__doc__, WORKLOADS)
-    for workload in options.names:
-        with tempfile.TemporaryDirectory(dir=options.dir) as folder:
-            print(compare(workload, options.mb, options.runs, Path(folder)), flush=True)
+    options = read_options()
+    if not options.json:
+        print(f"{machine()}; --mb {options.mb:g} --runs {options.runs} --dir {options.dir}\n")
+        print("| Workload | Millrace | Peers | Times the fastest |\n|---|---|---|---|", flush=True)
+    versions: dict[str, str] = {}
+    for name in options.names:
+        peers = [system for system in WORKLOADS[name].peers if system in options.peers]
+        versions |= {system: PEERS[system].version() for system in peers if system not in versions}
+        seconds = compare(name, peers, options)
+        ratio = min(seconds[system] for system in peers) / seconds["millrace"]
+        if options.json:
+            setting = {"machine": machine(), "mb": options.mb, "runs": options.runs}
+            result = {
+                "seconds": seconds,
+                "ratio": ratio,
+                "versions": {s: versions[s] for s in peers},
+            }
+            print(json.dumps({"workload": name, **setting, **result}), flush=True)
+        else:
+            times = ", ".join(f"{TITLES[system]} {seconds[system]:.2f} s" for system in peers)
+            print(f"| `{name}` | {seconds['millrace']:.2f} s | {times} | {ratio:.2f} |", flush=True)
+    if not options.json:
+        print("\n" + ", ".join(f"{TITLES[system]} {text}" for system, text in versions.items()))
 
 
 if __name__ == "__main__":
