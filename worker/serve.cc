@@ -55,6 +55,13 @@ Path DefaultWorkDir() {
   return variable != nullptr && *variable != '\0' ? variable : "/var/tmp";
 }
 
+// Tests and benchmarks set MR_SHUFFLE=network to make one machine's workers act as several's do.
+Fetcher::Nearby NearbyRuns() {
+  const char* variable = std::getenv("MR_SHUFFLE");
+  const bool copies = variable != nullptr && std::string_view(variable) == "network";
+  return copies ? Fetcher::Nearby::kCopy : Fetcher::Nearby::kLink;
+}
+
 proto::Hello MakeHello(const Address& address, const Budget& budget) {
   proto::Hello hello;
   hello.set_address(address.ToString());
@@ -85,7 +92,8 @@ absl::Status ServeAsWorker(const WorkerOptions& options, const std::stop_token& 
   ASSIGN_OR_RETURN(const auto server, ShuffleServer::Start(addresses.listen, credentials, runs));
   if (addresses.advertise.port == 0) addresses.advertise.port = server->port();
   ShuffleClient client(credentials, budget.channels);
-  Fetcher fetcher(**folder, budget.fetch_calls, std::bind_front(&ShuffleClient::Fetch, &client));
+  Fetcher fetcher(**folder, budget.fetch_calls, NearbyRuns(),
+                  std::bind_front(&ShuffleClient::Fetch, &client));
   MasterLink link(options.master, credentials);
   BlobCache blobs(**folder, kBlobCacheBytes, std::bind_front(&MasterLink::Download, &link));
   SpareMemories fetch_memories;

@@ -95,6 +95,9 @@ class Cluster:
     Flags replace the defaults below, and `env` reaches every server and the client. `prefix` is the
     command through which the master and the clients run. close() stops the servers,
     and checks that no process outlives them.
+
+    Workers send each other all their runs, as on separate machines. With `env={"MR_SHUFFLE": ""}`
+    they read large ones in place.
     """
 
     def __init__(
@@ -115,7 +118,7 @@ class Cluster:
         self.workers: list[Server] = []
         self._worker_flags = worker_flags
         self._worker_env = dict(worker_env or {})
-        self._shared_env = {"MR_TOKEN": self.token, **(env or {})}
+        self._shared_env = {"MR_TOKEN": self.token, "MR_SHUFFLE": "network", **(env or {})}
         self.env = private_environment(root) | self._shared_env
 
         defaults: dict[str, object] = {

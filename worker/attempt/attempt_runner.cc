@@ -203,7 +203,8 @@ absl::Status AttemptRunner::GatherSource(int place, const std::stop_token& stop)
   for (const MapLog::Position origin : input.origins) origins_.emplace_back(place, origin);
   in_use_.push_back(input.file);
   for (const auto& [map, run] : input.fetched) {
-    AddSource(reading(), place, first_map + map, input.file->path(),
+    if (run.link != nullptr) in_use_.push_back(run.link);
+    AddSource(reading(), place, first_map + map, (run.link ? run.link : input.file)->path(),
               {partition, run.largest_block_bytes, run.offset, run.length});
   }
   ShuffleRuns::Reader& reader = own_runs_.emplace_back(services_.runs.Find(shuffle));

@@ -42,14 +42,6 @@ void RemoveWorkFolder(const Path& folder) {
   RemoveOrWarn(folder);
 }
 
-bool IsOwnUsersWorkFolder(const Path& path) {
-  const std::string name = path.filename();
-  struct stat about = {};
-  return name.starts_with(kFolderPrefix) && name.size() == kFolderPrefix.size() + kFolderDigits &&
-         name.find_first_not_of("0123456789abcdef", kFolderPrefix.size()) == std::string::npos &&
-         lstat(path.c_str(), &about) == 0 && S_ISDIR(about.st_mode) && about.st_uid == geteuid();
-}
-
 void RemoveDeadWorkersFolders(const Path& work_dir) {
   for (const Path& folder : EntriesOf(work_dir)) {
     if (!IsOwnUsersWorkFolder(folder)) continue;
@@ -67,7 +59,22 @@ absl::StatusOr<UniqueFd> MakeLockedFolder(const Path& path) {
   return lock;
 }
 
+std::string DiskIdOf(const Path& folder) {
+  const std::string boot = ReadFile("/proc/sys/kernel/random/boot_id").value_or("");
+  struct stat about = {};
+  if (boot.empty() || stat(folder.c_str(), &about) != 0) return "";
+  return fmt::format("{} {} {}", boot.substr(0, boot.find('\n')), about.st_dev, geteuid());
+}
+
 }  // namespace
+
+bool IsOwnUsersWorkFolder(const Path& path) {
+  const std::string name = path.filename();
+  struct stat about = {};
+  return name.starts_with(kFolderPrefix) && name.size() == kFolderPrefix.size() + kFolderDigits &&
+         name.find_first_not_of("0123456789abcdef", kFolderPrefix.size()) == std::string::npos &&
+         lstat(path.c_str(), &about) == 0 && S_ISDIR(about.st_mode) && about.st_uid == geteuid();
+}
 
 Scratch::~Scratch() { folder_.Discard({path_, std::nullopt}, bytes_); }
 
@@ -95,6 +102,7 @@ absl::StatusOr<std::unique_ptr<WorkFolder>> WorkFolder::Make(const Path& work_di
 
 WorkFolder::WorkFolder(Path path, UniqueFd lock)
     : path_(std::move(path)),
+      disk_id_(DiskIdOf(path_)),
       lock_(std::move(lock)),
       remover_([this](const std::stop_token& stop) { RemoveDiscarded(stop); }) {}
 

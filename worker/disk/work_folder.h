@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <thread>
 
@@ -47,6 +48,8 @@ class WorkFolder {
   ~WorkFolder();
 
   const Path& path() const { return path_; }  // Absolute.
+  // The same for workers of one user, on one file system of one running kernel. "" if unknown.
+  const std::string& disk_id() const { return disk_id_; }
   // `kind` starts the name, for whoever looks at the disk.
   std::shared_ptr<Scratch> NewScratch(std::string_view kind);
 
@@ -66,6 +69,7 @@ class WorkFolder {
   void RemoveDiscarded(const std::stop_token& stop);
 
   const Path path_;
+  const std::string disk_id_;
   const UniqueFd lock_;
   std::atomic<uint64_t> names_given_ = 0;
   std::atomic<uint64_t> used_bytes_ = 0;
@@ -75,5 +79,8 @@ class WorkFolder {
   std::deque<Discarded> discarded_;
   std::jthread remover_;
 };
+
+// Whether some worker of our own user, alive or dead, made it. A symbolic link is not followed.
+bool IsOwnUsersWorkFolder(const Path& path);
 
 }  // namespace millrace

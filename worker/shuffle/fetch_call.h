@@ -21,12 +21,13 @@ struct FetchCall {
   bool is_on_this_machine = false;
 };
 
-// A run in its partition's file.
+// A run in its partition's file, or else in `link`.
 struct FetchedRun {
   MapLog::Position entry = 0;
   uint32_t largest_block_bytes = 0;
   uint64_t offset = 0;
   uint64_t length = 0;
+  std::shared_ptr<Scratch> link = nullptr;  // To the source's own file.
 };
 
 struct FetchOutcome {
@@ -34,6 +35,7 @@ struct FetchOutcome {
   absl::Status disk_error;
   std::vector<std::vector<FetchedRun>> runs;  // Parallel to FetchCall::files.
   std::vector<MapLog::Position> missing;
+  bool cannot_link = false;  // A file that was offered is out of reach. As after an error.
 };
 
 }  // namespace millrace

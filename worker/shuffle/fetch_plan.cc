@@ -27,10 +27,12 @@ bool Contains(const std::vector<T>& values, const T& value) {
 
 }  // namespace
 
-FetchPlan::FetchPlan(ShuffleId shuffle, std::string own_worker_id, MakeFile make_file)
+FetchPlan::FetchPlan(ShuffleId shuffle, std::string own_worker_id, MakeFile make_file,
+                     std::string disk_id)
     : shuffle_(std::move(shuffle)),
       own_worker_id_(std::move(own_worker_id)),
-      make_file_(std::move(make_file)) {}
+      make_file_(std::move(make_file)),
+      disk_id_(std::move(disk_id)) {}
 
 void FetchPlan::AddMaps(const proto::FinishedMaps& page) {
   for (const auto& entry : page.entries()) {
@@ -39,7 +41,7 @@ void FetchPlan::AddMaps(const proto::FinishedMaps& page) {
     if (log_[*superseded].digest != entry.digest()) ++epoch_;
     // This worker's own output is read in place, so no copy may remain beside it.
     const bool own = entry.worker_id() == own_worker_id_;
-    Drop(entry.map(), [&](MapLog::Position origin) { return own || !log_.IsUsable(origin); });
+    Drop(entry.map(), [&](MapLog::Position origin) { return own || !IsUsable(origin); });
   }
   troubles_.clear();
   SlideWindow();
@@ -124,6 +126,10 @@ std::optional<FetchCall> FetchPlan::NextCall() {
 
 void FetchPlan::Finish(const FetchCall& call, const FetchOutcome& outcome) {
   busy_sources_.erase(call.source);
+  if (outcome.cannot_link) {
+    unlinkable_sources_.insert(call.source);
+    return;
+  }
   const std::string who = absl::StrCat("worker ", call.peer.worker_id, " at ", call.peer.address);
   if (!outcome.source_error.ok()) {
     troubles_[call.source] = {
@@ -176,6 +182,13 @@ void FetchPlan::Drop(uint32_t map, const std::function<bool(MapLog::Position)>& 
   }
 }
 
+// A copy outlasts its entry if the map's output is the same again. A link does not, since the map
+// may have run again because its file was cut short.
+bool FetchPlan::IsUsable(MapLog::Position entry) const {
+  const bool is_linked = entry < is_linked_.size() && is_linked_[entry];
+  return is_linked ? log_.IsCurrent(entry) : log_.IsUsable(entry);
+}
+
 bool FetchPlan::IsOwn(uint32_t source) const {
   return log_.sources()[source].peer.worker_id == own_worker_id_;
 }
@@ -226,6 +239,7 @@ FetchCall FetchPlan::MakeCall(uint32_t source, std::vector<MapLog::Position> ent
   call.is_on_this_machine = log_.sources()[source].is_on_this_machine;
   call.request.set_job_id(shuffle_.job_id);
   call.request.set_shuffle(shuffle_.number);
+  if (!unlinkable_sources_.contains(source)) call.request.set_disk_id(disk_id_);
   for (const auto entry : call.entries) call.request.add_map_attempts(log_[entry].attempt_id);
   const size_t room = std::min(PairsPerCall() / call.entries.size(), kWidestWindow);
   for (const uint32_t number : wanted) {
@@ -242,10 +256,15 @@ FetchCall FetchPlan::MakeCall(uint32_t source, std::vector<MapLog::Position> ent
 void FetchPlan::Keep(Partition& partition, const FetchCall& call,
                      const std::vector<FetchedRun>& runs,
                      const std::vector<MapLog::Position>& missing) {
+  for (const FetchedRun& run : runs) {
+    if (run.link == nullptr) continue;
+    if (run.entry >= is_linked_.size()) is_linked_.resize(run.entry + 1);
+    is_linked_[run.entry] = true;
+  }
   // The log may have moved on during the call, and another call may have brought the same map.
   const auto is_news = [&](MapLog::Position entry) {
     const uint32_t map = log_[entry].map;
-    return log_.IsUsable(entry) && !partition.Has(map) && !IsOwn(log_[*log_.Current(map)].source) &&
+    return IsUsable(entry) && !partition.Has(map) && !IsOwn(log_[*log_.Current(map)].source) &&
            !Contains(missing, entry);
   };
   for (const FetchedRun& run : runs) {

@@ -1,9 +1,9 @@
 // Decides which of a shuffle's runs this worker fetches next, and knows which it has. It does no
 // I/O and takes no lock.
 //
-// Each partition's runs are appended to one file. Besides the partitions that reduce attempts wait
-// for, only a window of the likely ones is tracked, so memory does not grow with maps times
-// reducers.
+// Each partition's runs are appended to one file, unless they are read through a link. Besides the
+// partitions that reduce attempts wait for, only a window of the likely ones is tracked, so memory
+// does not grow with maps times reducers.
 #pragma once
 
 #include <cstdint>
@@ -29,7 +29,7 @@ struct ReduceInput {
   };
   std::vector<OwnMap> own;  // Their runs are read in place.
   std::shared_ptr<Scratch> file;
-  std::vector<std::pair<uint32_t, FetchedRun>> fetched;  // By map; in `file`.
+  std::vector<std::pair<uint32_t, FetchedRun>> fetched;  // By map; in `file` or a link.
   std::vector<MapLog::Position> origins;                 // For each map: whom to blame for damage.
 };
 
@@ -41,7 +41,9 @@ class FetchPlan {
  public:
   using MakeFile = std::function<std::shared_ptr<Scratch>()>;
 
-  FetchPlan(ShuffleId shuffle, std::string own_worker_id, MakeFile make_file);
+  // With a `disk_id`, sources that have the same are asked to leave their runs in place.
+  FetchPlan(ShuffleId shuffle, std::string own_worker_id, MakeFile make_file,
+            std::string disk_id = "");
 
   void AddMaps(const proto::FinishedMaps& page);
   void Expect(std::vector<uint32_t> partitions);
@@ -86,6 +88,7 @@ class FetchPlan {
   void Track(uint32_t partition);
   void SlideWindow();
   void Drop(uint32_t map, const std::function<bool(MapLog::Position)>& is_bad);
+  bool IsUsable(MapLog::Position entry) const;
   bool IsOwn(uint32_t source) const;
   std::vector<MapLog::Position> Lacking(Partition& partition, uint32_t source, size_t at_most);
   std::vector<uint32_t> Wanted(bool ahead) const;
@@ -108,6 +111,7 @@ class FetchPlan {
   const ShuffleId shuffle_;
   const std::string own_worker_id_;
   const MakeFile make_file_;
+  const std::string disk_id_;
 
   MapLog log_;
   uint64_t epoch_ = 0;  // Goes up when a map's output changes.
@@ -117,8 +121,10 @@ class FetchPlan {
   std::vector<uint32_t> expected_;  // Soonest first; none of them started.
   std::vector<uint32_t> window_;    // The tracked ones among the first of those.
   std::set<uint32_t> started_;
+  std::vector<bool> is_linked_;  // By entry: whether any of its runs were left in place.
 
   std::set<uint32_t> busy_sources_;
+  std::set<uint32_t> unlinkable_sources_;
   std::map<uint32_t, Trouble> troubles_;
   uint64_t fetched_bytes_ = 0;
   uint64_t fetched_pairs_ = 0;  // A pair is one map's output for one partition.

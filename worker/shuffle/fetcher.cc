@@ -4,8 +4,10 @@
 
 namespace millrace {
 
-Fetcher::Fetcher(WorkFolder& folder, uint32_t calls_at_once, Transport transport)
-    : folder_(folder), transport_(std::move(transport)) {
+Fetcher::Fetcher(WorkFolder& folder, uint32_t calls_at_once, Nearby nearby, Transport transport)
+    : folder_(folder),
+      disk_id_(nearby == Nearby::kLink ? folder.disk_id() : ""),
+      transport_(std::move(transport)) {
   while (threads_.size() < calls_at_once) {
     threads_.emplace_back([this](const std::stop_token& stop) { Work(stop); });
   }
@@ -14,8 +16,8 @@ Fetcher::Fetcher(WorkFolder& folder, uint32_t calls_at_once, Transport transport
 void Fetcher::Open(const ShuffleId& id, const std::string& own_worker_id) {
   const std::lock_guard lock(mutex_);
   if (plans_.contains(id)) return;
-  plans_[id] = std::make_shared<FetchPlan>(id, own_worker_id,
-                                           [this] { return folder_.NewScratch("fetched"); });
+  plans_[id] = std::make_shared<FetchPlan>(
+      id, own_worker_id, [this] { return folder_.NewScratch("fetched"); }, disk_id_);
 }
 
 void Fetcher::CloseIf(const ShuffleFilter& is_unwanted) {
@@ -127,7 +129,7 @@ bool Fetcher::StartFetch() {
 
 FetchOutcome Fetcher::RunFetch(Fetch& fetch, const std::stop_token& stop) {
   const std::stop_callback on_stop(stop, [&] { fetch.cancel.request_stop(); });
-  RunReceiver receiver(fetch.call);
+  RunReceiver receiver(fetch.call, links_);
   const auto take = [&](const proto::FetchChunk& chunk) {
     std::unique_lock lock(mutex_);
     fetch.pace.NoteChunk(chunk.data().size(), chunk.other_callers(), Clock::now());

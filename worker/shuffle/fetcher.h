@@ -11,6 +11,7 @@
 
 #include "worker/shuffle/fetch_pace.h"
 #include "worker/shuffle/fetch_plan.h"
+#include "worker/shuffle/run_links.h"
 #include "worker/shuffle/run_sender.h"
 
 namespace millrace {
@@ -20,7 +21,10 @@ class Fetcher {
   using Transport = std::function<absl::Status(const Peer&, const proto::FetchRequest&,
                                                const ChunkSink&, std::stop_token)>;
 
-  Fetcher(WorkFolder& folder, uint32_t calls_at_once, Transport transport);
+  // What becomes of the runs of workers that share this one's disk.
+  enum class Nearby : uint8_t { kLink, kCopy };
+
+  Fetcher(WorkFolder& folder, uint32_t calls_at_once, Nearby nearby, Transport transport);
 
   void Open(const ShuffleId& id, const std::string& own_worker_id);  // Unless it is open.
   void CloseIf(const ShuffleFilter& is_unwanted);
@@ -58,7 +62,9 @@ class Fetcher {
   void NoteChange();
 
   WorkFolder& folder_;
+  const std::string disk_id_;
   const Transport transport_;
+  RunLinks links_{folder_};
 
   std::mutex mutex_;
   std::condition_variable_any may_call_;

@@ -15,7 +15,8 @@ absl::Status MalformedAnswer() { return absl::DataLossError("its answer is malfo
 
 }  // namespace
 
-RunReceiver::RunReceiver(const FetchCall& call) : call_(call), batches_(call.files.size()) {
+RunReceiver::RunReceiver(const FetchCall& call, RunLinks& links)
+    : call_(call), links_(links), batches_(call.files.size()) {
   outcome_.runs.resize(call.files.size());
 }
 
@@ -26,7 +27,7 @@ bool RunReceiver::Take(const proto::FetchChunk& chunk) {
   }
   for (size_t file = 0; file < batches_.size(); ++file) Flush(file);
   CrashPoint("fetch");
-  return outcome_.disk_error.ok();
+  return outcome_.disk_error.ok() && !outcome_.cannot_link;
 }
 
 FetchOutcome RunReceiver::Finish(const absl::Status& status) {
@@ -37,15 +38,37 @@ FetchOutcome RunReceiver::Finish(const absl::Status& status) {
   return std::move(outcome_);
 }
 
+size_t RunReceiver::FileOf(const proto::Run& run) const {
+  const auto& partitions = call_.request.partitions();
+  return std::ranges::find(partitions, run.partition()) - partitions.begin();
+}
+
+bool RunReceiver::TakeFile(const proto::FetchChunk::File& offered) {
+  if (call_.request.disk_id().empty() || offered.map_attempt() >= call_.entries.size()) {
+    return false;
+  }
+  const std::shared_ptr<Scratch> link = links_.Link(offered.path(), offered.inode());
+  if (link == nullptr) outcome_.cannot_link = true;
+  for (const proto::Run& run : offered.runs()) {
+    const size_t file = FileOf(run);
+    if (file == call_.files.size()) return false;
+    outcome_.runs[file].push_back({call_.entries[offered.map_attempt()], run.largest_block_bytes(),
+                                   run.offset(), run.length(), link});
+  }
+  return true;
+}
+
 bool RunReceiver::TakeHeaders(const proto::FetchChunk& chunk) {
+  for (const proto::FetchChunk::File& offered : chunk.files()) {
+    if (!TakeFile(offered)) return false;
+  }
   for (const uint32_t map_attempt : chunk.missing_map_attempts()) {
     if (map_attempt >= call_.entries.size()) return false;
     outcome_.missing.push_back(call_.entries[map_attempt]);
   }
-  const auto& partitions = call_.request.partitions();
   for (const proto::FetchChunk::Header& header : chunk.headers()) {
     const proto::Run& run = header.run();
-    const size_t file = std::ranges::find(partitions, run.partition()) - partitions.begin();
+    const size_t file = FileOf(run);
     if (file == call_.files.size() || header.map_attempt() >= call_.entries.size()) return false;
     if (run.length() == 0) continue;
     const uint64_t offset = call_.files[file]->Extend(run.length());

@@ -1,4 +1,5 @@
-// The asking end of a fetch, apart from its transport: appends runs to their partitions' files.
+// The asking end of a fetch, apart from its transport: appends runs to their partitions' files,
+// or links the files that they are in.
 #pragma once
 
 #include <sys/uio.h>
@@ -7,13 +8,14 @@
 #include <vector>
 
 #include "worker/shuffle/fetch_call.h"
+#include "worker/shuffle/run_links.h"
 
 namespace millrace {
 
 // Holds one descriptor at most, and makes about one write for each chunk and partition.
 class RunReceiver {
  public:
-  explicit RunReceiver(const FetchCall& call);  // Which must outlive it.
+  RunReceiver(const FetchCall& call, RunLinks& links);  // Both must outlive it.
 
   // False if there is no use in going on.
   bool Take(const proto::FetchChunk& chunk);
@@ -34,12 +36,15 @@ class RunReceiver {
     std::vector<iovec> pieces;
   };
 
+  size_t FileOf(const proto::Run& run) const;  // Past the last, if it was not asked for.
+  bool TakeFile(const proto::FetchChunk::File& offered);
   bool TakeHeaders(const proto::FetchChunk& chunk);
   bool TakeData(std::string_view data);
   void Flush(size_t file);
   absl::Status Write(size_t file, Batch& batch);
 
   const FetchCall& call_;
+  RunLinks& links_;
   FetchOutcome outcome_;
   std::deque<Awaited> awaited_;
   std::vector<Batch> batches_;  // Parallel to FetchCall::files.

@@ -1,15 +1,37 @@
 #include "worker/shuffle/run_sender.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
+#include "common/limits.h"
 #include "common/log.h"
+#include "worker/shuffle/run_links.h"
 
 namespace millrace {
 namespace {
 
+constexpr int kMostFilesPerChunk = 64;
 constexpr int kMostHeadersPerChunk = 1'024;
+// Smaller runs cost less to copy than to link and open one by one.
+constexpr uint64_t kLeastBytesInPlace = 32 * kKiB;
+
+// The inode of the file, if its runs are worth reading in place and are all there.
+std::optional<uint64_t> InodeToOffer(const Path& path, const std::vector<IndexedRun>& runs) {
+  uint64_t bytes = 0;
+  uint64_t end = 0;
+  for (const IndexedRun& run : runs) {
+    bytes += run.length;
+    end = std::max(end, run.offset + run.length);
+  }
+  struct stat about = {};
+  if (bytes < runs.size() * kLeastBytesInPlace || !IsMapOutputName(path) ||
+      lstat(path.c_str(), &about) != 0 || std::cmp_less(about.st_size, end)) {
+    return std::nullopt;
+  }
+  return about.st_ino;
+}
 
 // Reads runs straight into one message, which it reuses.
 class ChunkFiller {
@@ -42,12 +64,23 @@ class ChunkFiller {
     return status;
   }
 
+  void AddFile(uint32_t map_attempt, const std::vector<IndexedRun>& runs, const Path& path,
+               uint64_t inode) {
+    proto::FetchChunk::File& file = *chunk_.add_files();
+    file.set_map_attempt(map_attempt);
+    file.set_path(path.native());
+    file.set_inode(inode);
+    for (const IndexedRun& run : runs) run.CopyTo(*file.add_runs());
+    if (chunk_.files_size() == kMostFilesPerChunk) Flush();
+  }
+
   void AddMissing(uint32_t map_attempt) { chunk_.add_missing_map_attempts(map_attempt); }
 
   void Flush() {
     chunk_.mutable_data()->resize(std::exchange(filled_, 0));
     is_heard_ = is_heard_ && (chunk_.ByteSizeLong() == 0 || sink_(chunk_));
     chunk_.clear_headers();
+    chunk_.clear_files();
     chunk_.clear_other_callers();
     chunk_.clear_missing_map_attempts();
   }
@@ -70,10 +103,15 @@ void SendRuns(const RunStore& store, const proto::FetchRequest& request, size_t 
   std::vector<IndexedRun> runs;
   UniqueFd file;
   const Path* open_path = nullptr;
+  const bool shares_disk = !request.disk_id().empty() && request.disk_id() == store.disk_id();
 
   const auto send_map = [&](int i) -> absl::Status {
     ASSIGN_OR_RETURN(const Path* path, reader.Find(request.map_attempts(i), partitions, runs));
     if (runs.empty()) return absl::OkStatus();
+    if (const auto inode = shares_disk ? InodeToOffer(*path, runs) : std::nullopt) {
+      filler.AddFile(i, runs, *path, *inode);
+      return absl::OkStatus();
+    }
     if (path != open_path) {
       ASSIGN_OR_RETURN(file, OpenFile(*path, O_RDONLY));
       open_path = path;

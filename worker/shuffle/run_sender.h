@@ -12,7 +12,8 @@ namespace millrace {
 using ChunkSink = std::function<bool(proto::FetchChunk&)>;
 
 // Answers `request` in chunks of at most `chunk_bytes` of data. An attempt whose runs are unknown
-// or cannot be read is named as missing, even after some of them were sent.
+// or cannot be read is named as missing, even after some of them were sent. Large runs stay in
+// their files if the caller shares the store's disk.
 void SendRuns(const RunStore& store, const proto::FetchRequest& request, size_t chunk_bytes,
               const ChunkSink& sink);
 

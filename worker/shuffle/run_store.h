@@ -103,8 +103,10 @@ class RunStore {
   std::vector<std::string> Attempts(const std::string& job_id) const;
   // Cuts the runs of these partitions off the ends of the shuffle's files, where maps put them.
   // Punching holes would free more, but file systems first write to disk what is to be punched.
+  // The cut shows through other workers' links too.
   void Discard(const ShuffleId& id, uint32_t below_partition) const;
   std::shared_ptr<const ShuffleRuns> Find(const ShuffleId& id) const;  // Null unless it is open.
+  const std::string& disk_id() const { return folder_.disk_id(); }
 
  private:
   WorkFolder& folder_;
