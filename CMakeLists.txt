@@ -17,6 +17,7 @@ cmake_dependent_option(MILLRACE_PYTHON "Build the Python package" ON
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Isal.cmake)
 include(cmake/Protos.cmake)
 include(cmake/MillraceJob.cmake)
 

@@ -4,6 +4,12 @@ add_library(common_base STATIC
   text/hadoop_properties.cc text/utf8.cc)
 millrace_find_archives(codec_archives z bz2 zstd)
 target_link_libraries(common_base PRIVATE ${codec_archives})
+if(TARGET millrace_isal)
+  target_sources(common_base PRIVATE isal_coder.cc ${MILLRACE_ISAL_OBJECTS})
+  add_dependencies(common_base millrace_isal)
+  set_source_files_properties(coder.cc PROPERTIES COMPILE_DEFINITIONS MILLRACE_ISAL)
+  set_source_files_properties(isal_coder.cc PROPERTIES COMPILE_OPTIONS "-isystem;${MILLRACE_ISAL}/include")
+endif()
 
 if(NOT MILLRACE_PROGRAMS)
   return()

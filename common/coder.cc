@@ -7,6 +7,8 @@
 
 #include <new>
 
+#include "common/isal_coder.h"
+
 namespace millrace {
 namespace {
 
@@ -116,14 +118,18 @@ class ZstdCoder final : public Coder {
   ZSTD_DCtx* unpacker_;
 };
 
+std::unique_ptr<Coder> MakeDeflateCoder(bool packs, bool gzip) {
+#ifdef MILLRACE_ISAL
+  return MakeIsalCoder(packs, gzip);
+#else
+  return std::make_unique<ZlibCoder>(packs, gzip);
+#endif
+}
+
 }  // namespace
 
-std::unique_ptr<Coder> MakeGzipCoder(bool packs) {
-  return std::make_unique<ZlibCoder>(packs, /*gzip=*/true);
-}
-std::unique_ptr<Coder> MakeZlibCoder(bool packs) {
-  return std::make_unique<ZlibCoder>(packs, /*gzip=*/false);
-}
+std::unique_ptr<Coder> MakeGzipCoder(bool packs) { return MakeDeflateCoder(packs, /*gzip=*/true); }
+std::unique_ptr<Coder> MakeZlibCoder(bool packs) { return MakeDeflateCoder(packs, /*gzip=*/false); }
 std::unique_ptr<Coder> MakeBzip2Coder(bool packs) { return std::make_unique<Bzip2Coder>(packs); }
 std::unique_ptr<Coder> MakeZstdCoder(bool packs) { return std::make_unique<ZstdCoder>(packs); }
 

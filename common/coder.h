@@ -1,4 +1,4 @@
-// zlib, bzip2 and zstd behind one interface.
+// gzip, zlib, bzip2 and zstd behind one interface.
 #pragma once
 
 #include <memory>
@@ -15,6 +15,7 @@ class Coder {
   virtual ~Coder() = default;
   // Takes bytes off `in`, and fills and takes bytes off `out`. A packer ends its member once it
   // has taken all of `in` with `finish` set. After a member's end, a call starts the next.
+  // What a call leaves of `in` must begin the `in` of the next.
   virtual State Step(std::string_view& in, std::span<char>& out, bool finish) = 0;
 };
 

@@ -1,2 +1,3 @@
 millrace_add_test(common_test
-  SOURCES exact_sum_test.cc files_test.cc parsing_test.cc spawn_test.cc text_test.cc LIBRARIES common)
+  SOURCES coder_test.cc exact_sum_test.cc files_test.cc parsing_test.cc spawn_test.cc text_test.cc
+  LIBRARIES common)
