@@ -5,6 +5,7 @@ add_library(engine STATIC
   input/byte_scan.cc input/decompressed.cc input/input_file.cc input/line_chunks.cc
   input/line_ends.cc input/packing.cc input/quotes.cc input/row_start.cc input/served_objects.cc
   input/split_lines.cc input/stored_file.cc input/text_check.cc input/unpacker_process.cc
+  input/unpacker_thread.cc
   output/part_files.cc
   sort/buckets.cc sort/checksum.cc sort/entry_sort.cc sort/groups.cc sort/merge.cc
   sort/partitioner.cc sort/reduction.cc sort/run_reader.cc sort/run_readers.cc

@@ -73,14 +73,24 @@ size_t InputFile::Read(char* into, size_t size) {
     size = head_.copy(into, size, position_);
   } else {
     if (!is_sequential_) stored_.Seek(position_);
+    // A short text, or a look at the head of a long one, is not worth a thread.
+    if (decompressed_ && !thread_ && position_ >= kMiB) {
+      source_ = &thread_.emplace(*decompressed_, stored_);
+    }
     size = source_->Read(into, size);
   }
   position_ += size;
   return size;
 }
 
+uint64_t InputFile::stored_position() const {
+  if (unpacker_) return unpacker_->stored_position();
+  return thread_ ? thread_->stored_position() : stored_.position();
+}
+
 std::vector<std::string> InputFile::Warnings() const {
   if (unpacker_) return unpacker_->warnings();
+  if (thread_ && !thread_->has_ended()) return {};
   if (!decompressed_ || decompressed_->Warning().empty()) return {};
   return {decompressed_->Warning()};
 }

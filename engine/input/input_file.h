@@ -9,6 +9,7 @@
 #include "engine/input/decompressed.h"
 #include "engine/input/stored_file.h"
 #include "engine/input/unpacker_process.h"
+#include "engine/input/unpacker_thread.h"
 #include "mr/formats.h"
 
 namespace millrace {
@@ -40,9 +41,7 @@ class InputFile {
   size_t Read(char* into, size_t size);
 
   // How much of the file as stored has been used up.
-  uint64_t stored_position() const {
-    return unpacker_ ? unpacker_->stored_position() : stored_.position();
-  }
+  uint64_t stored_position() const;
   // For the user, about the bytes that have been read so far.
   std::vector<std::string> Warnings() const;
   void CheckUnchanged() const { stored_.CheckUnchanged(); }
@@ -57,6 +56,7 @@ class InputFile {
   bool is_sequential_ = false;
   bool has_started_ = false;
   std::optional<Decompressed> decompressed_;
+  std::optional<UnpackerThread> thread_;  // Takes over `decompressed_` if the text is long.
   std::optional<UnpackerProcess> unpacker_;
   ByteSource* source_ = &stored_;
 

@@ -146,6 +146,72 @@ TEST_F(InputTest, ReadsArchivesOfManyMembersAndRefusesDamagedOnes) {
   }
 }
 
+class LongArchiveTest : public InputTest {
+ protected:
+  void SetUp() override {
+    InputTest::SetUp();
+    std::mt19937 random(5);
+    const std::string unit = RandomText(random, 64 << 10, "abcdefgh\n");
+    for (int i = 0; i < 64; ++i) text_ += std::to_string(i) + unit;
+    packed_ = Packed("gzip -1", text_);
+  }
+
+  // Appends to `text` up to `most` bytes, and notes the stored position after each read.
+  static std::vector<uint64_t> ReadInto(InputFile& file, std::string& text,
+                                        size_t most = SIZE_MAX) {
+    std::vector<uint64_t> positions;
+    std::string room(100'000, '\0');
+    file.NextMember();
+    while (const size_t got = file.Read(room.data(), std::min(room.size(), most - text.size()))) {
+      text.append(room, 0, got);
+      positions.push_back(file.stored_position());
+    }
+    return positions;
+  }
+
+  std::string text_, packed_;
+};
+
+TEST_F(LongArchiveTest, GivesItsTextItsWarningAndTheSamePositionsEachTime) {
+  const proto::Piece piece = Write("in.gz", packed_ + packed_ + "the end");
+  InputFile file(piece), again(piece);
+  std::string text, text_again;
+  const std::vector<uint64_t> positions = ReadInto(file, text);
+  EXPECT_TRUE(text == text_ + text_);
+  EXPECT_THAT(file.Warnings(), ElementsAre(HasSubstr("ignored 7 trailing bytes")));
+  EXPECT_TRUE(std::ranges::is_sorted(positions));
+  EXPECT_EQ(positions.back(), piece.file_bytes());
+  EXPECT_EQ(ReadInto(again, text_again), positions);
+}
+
+TEST_F(LongArchiveTest, DamageFailsTheReadersThreadOnlyOnceItGetsThere) {
+  const proto::Piece piece = Write("in.gz", packed_.substr(0, packed_.size() - 9));
+  TakeFirstFailure();
+  std::string text;
+  {
+    InputFile left_early(piece);
+    ReadInto(left_early, text, text_.size() - (512 << 10));
+    EXPECT_FALSE(HasFailed());
+  }
+  InputFile file(piece);
+  text.clear();
+  EXPECT_THROW(ReadInto(file, text), TaskFailure);
+  EXPECT_TRUE(text_.starts_with(text) && text.size() > text_.size() - (512 << 10));
+  const std::optional<TaskFailure> failure = TakeFirstFailure();
+  ASSERT_TRUE(failure.has_value());
+  EXPECT_THAT(failure->message, HasSubstr("in.gz is truncated"));
+  EXPECT_EQ(failure->blame, TaskFailure::Blame::kJob);
+}
+
+TEST_F(LongArchiveTest, AFileThatShrinksMeanwhileIsNamed) {
+  InputFile file(Write("in.gz", packed_));
+  std::filesystem::resize_file(file.pinned().path(), packed_.size() - 100);
+  std::string text;
+  const TaskFailure failure = FailureOf([&] { ReadInto(file, text); });
+  EXPECT_THAT(failure.message, HasSubstr("in.gz changed after"));
+  EXPECT_EQ(failure.blame, TaskFailure::Blame::kMachine);
+}
+
 TEST_F(InputTest, NamesWhatAFileIsIfItIsNotText) {
   const auto refusal = [&](const std::string& bytes) {
     return FailureOf([&] { Read(Write("in", bytes)); }).message;

@@ -134,6 +134,14 @@ def test_packed_objects_mix_with_local_files(client, bucket):
     assert job.lines == reference.flowsort("".join(texts))
 
 
+def test_archives_that_are_unpacked_beside_the_map(client, bucket):
+    texts = [generate.flow(seed, 70_000) for seed in range(2)]
+    assert min(map(len, texts)) > 1_300_000
+    for n, text in enumerate(texts):
+        bucket.put(f"in/{n}.gz", gzip.compress(text.encode(), 1))
+    assert client.run("flowsort", bucket / "in").lines == reference.flowsort("".join(texts))
+
+
 def test_a_bad_record_is_named_by_its_url_and_line(client, bucket):
     url = bucket.put("flow", generate.flow(1, 90_000) + "nonsense\n")
     assert f"{url}, line 90001" in client.run("flowsum", url, *SPLITS, status=1).stderr
