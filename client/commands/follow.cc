@@ -1,4 +1,5 @@
 // The commands that take up a job that was started earlier.
+#include <algorithm>
 #include <csignal>
 
 #include "client/commands/master_command.h"
@@ -12,6 +13,16 @@ namespace {
 
 // As a shell reports Ctrl-C. The other statuses would say that the job has ended.
 constexpr int kExitInterrupted = 128 + SIGINT;
+
+// `name` is that of a task or of an attempt.
+absl::Status CheckHasRun(MasterClient& master, const std::string& job, const std::string& name) {
+  ASSIGN_OR_RETURN(const auto attempts, master.ListAttempts(job, /*only_running=*/false));
+  const auto is_named = [&](const auto& each) { return each.task() == name || each.id() == name; };
+  if (std::ranges::any_of(attempts, is_named)) return absl::OkStatus();
+  return absl::NotFoundError(
+      fmt::format("job {0} has not run {1}; mrctl status {0} --attempts lists what it has run", job,
+                  Printable(name)));
+}
 
 }  // namespace
 
@@ -64,8 +75,10 @@ int LogsCommand(const Arguments& arguments) {
       std::fflush(stdout);
     };
     RETURN_IF_ERROR(master.ReadLogs(job.id(), print, task, follow));
-    if (last_heading.empty() && !task.empty())
+    if (last_heading.empty() && !task.empty()) {
+      RETURN_IF_ERROR(CheckHasRun(master, job.id(), task));
       PrintNote("the job has no log of " + Printable(task));
+    }
     return kExitSucceeded;
   };
   return WithJob(flags, arguments, show);

@@ -86,7 +86,10 @@ def test_logs_of_one_task(cluster):
         if "==>" in line
     ]
     assert [line.split(",")[0] for line in headings] == ["==> map-2"]
-    assert "no log of map-99" in cluster("logs", job.id, "--task", "map-99").stderr
+    assert "no log of map-0" in cluster("logs", job.id, "--task", "map-0").stderr
+    for unknown in ("map-99", "map-1-1-7"):
+        refused = cluster("logs", job.id, "--task", unknown, status=2)
+        assert f"has not run {unknown}" in refused.stderr
     assert "==> map-1," in cluster("logs", job.id, "--task", "map-1-1-0").stdout
     assert "map-3" in cluster("logs", job.id, "--task", "third", status=2).stderr
 
