@@ -193,6 +193,17 @@ def test_what_would_lose_a_file_or_leave_the_root_is_refused(shell, mrctl, line,
     assert (shell.root / "f").read_text() == "kept" and (shell.root / "d").is_dir()
 
 
+def test_help_has_every_command_that_fs_knows(shell):
+    known = shell.fs("-chmod", status=255).stderr.partition("there are ")[2].strip().split(", ")
+    usage = shell.fs("-usage").stdout.splitlines()
+    assert [line.split()[2] for line in usage] + ["-help", "-usage"] == known
+    assert shell.fs("-help").stdout.splitlines()[::2] == usage
+
+    line, about = shell.fs("-help mkdir").stdout.splitlines()
+    assert line == "hadoop fs -mkdir [-p] PATH..." and "parents" in about
+    assert "chmod: Unknown command" in shell.fs("-help chmod", status=255).stderr
+
+
 def test_hdfs_needs_a_root_and_a_job_stays_within_it(shell):
     job = ["hadoop", "jar", "hadoop-streaming.jar", "-mapper", "cat", "-output"]
     assert "climbs out" in shell(*job, "hdfs:///../out", "-input", "/", status=5).stderr

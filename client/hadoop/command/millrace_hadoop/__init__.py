@@ -11,7 +11,7 @@ from millrace_hadoop import files, streaming
 _VERSION = "Hadoop 3.4.2\nThis is Millrace, which stands in for it."
 _USAGE = """usage: hadoop version
        hadoop jar hadoop-streaming.jar ARGUMENT...
-       hadoop fs -COMMAND ARGUMENT...
+       hadoop fs -COMMAND ARGUMENT...     (hadoop fs -help lists the commands)
 This is Millrace, which stands in for these commands of Hadoop's."""
 
 

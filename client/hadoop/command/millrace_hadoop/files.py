@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from millrace_hadoop.local_place import LocalPlace
 from millrace_hadoop.place import Place, Refusal, missing
@@ -235,25 +236,81 @@ def _mv(call: Call) -> None:
             source.remove()
 
 
-# Each command's function, its options, and the fewest paths that it takes.
-_COMMANDS: dict[str, tuple[Callable[[Call], None], str, int]] = {
-    "cat": (_cat, "", 1),
-    "copyFromLocal": (_copier(from_local=True, to_local=False), "f", 1),
-    "copyToLocal": (_copier(from_local=False, to_local=True), "f", 1),
-    "count": (_count, "", 1),
-    "cp": (_copier(from_local=False, to_local=False), "f", 2),
-    "du": (_du, "s", 0),
-    "get": (_copier(from_local=False, to_local=True), "f", 1),
-    "getmerge": (_getmerge, "nl", 2),
-    "ls": (_ls, "R d", 0),
-    "mkdir": (_mkdir, "p", 1),
-    "mv": (_mv, "", 2),
-    "put": (_copier(from_local=True, to_local=False), "f", 1),
-    "rm": (_rm, "r R f skipTrash", 1),
-    "stat": (_stat, "", 1),
-    "test": (_test, "e d f s z", 1),
-    "touchz": (_touchz, "", 1),
+class Command(NamedTuple):
+    perform: Callable[[Call], None]
+    options: str
+    paths: str  # As the usage shows them. Those in brackets may be left out.
+    about: str
+
+    def fewest_paths(self) -> int:
+        return sum(not word.startswith("[") for word in self.paths.split())
+
+
+_PUT = Command(
+    _copier(from_local=True, to_local=False),
+    "f",
+    "LOCAL... [TARGET]",
+    "Copies local files in, or - for standard input. -f overwrites.",
+)
+_GET = Command(
+    _copier(from_local=False, to_local=True),
+    "f",
+    "PATH... [LOCAL]",
+    "Copies files out to a local path. -f overwrites.",
+)
+_COMMANDS = {
+    "cat": Command(_cat, "", "PATH...", "Prints files."),
+    "copyFromLocal": _PUT,
+    "copyToLocal": _GET,
+    "count": Command(_count, "", "PATH...", "Counts the folders, files and bytes under each path."),
+    "cp": Command(
+        _copier(from_local=False, to_local=False), "f", "PATH... TARGET", "Copies. -f overwrites."
+    ),
+    "du": Command(_du, "s", "[PATH...]", "Shows the size of each entry, or with -s their sum."),
+    "get": _GET,
+    "getmerge": Command(
+        _getmerge, "nl", "PATH... LOCAL", "Joins files into one. -nl adds a line feed after each."
+    ),
+    "ls": Command(_ls, "R d", "[PATH...]", "Lists a folder; -R all below it, and -d only itself."),
+    "mkdir": Command(_mkdir, "p", "PATH...", "Makes folders, and with -p their parents."),
+    "mv": Command(_mv, "", "PATH... TARGET", "Moves files and folders."),
+    "put": _PUT,
+    "rm": Command(
+        _rm,
+        "r R f skipTrash",
+        "PATH...",
+        "Removes files for good, and with -r folders. -f passes over those that are missing.",
+    ),
+    "stat": Command(
+        _stat, "", "[FORMAT] PATH...", "Shows the size %b, kind %F, name %n, or time %y or %Y."
+    ),
+    "test": Command(
+        _test,
+        "e d f s z",
+        "PATH",
+        "Whether it exists (-e), is a folder (-d) or a file (-f), or has bytes (-s) or none (-z).",
+    ),
+    "touchz": Command(_touchz, "", "PATH...", "Makes empty files."),
 }
+
+
+def _unknown(word: str) -> int:
+    known = ", -".join([*_COMMANDS, "help", "usage"])
+    print(f"{word}: Unknown command; there are -{known}", file=sys.stderr)
+    return _MISUSED
+
+
+def _help(words: list[str], explains: bool) -> int:
+    for word in words or _COMMANDS:
+        name = word.lstrip("-")
+        if name not in _COMMANDS:
+            return _unknown(word)
+        command = _COMMANDS[name]
+        options = [f"[-{option}]" for option in command.options.split()]
+        print("hadoop fs", f"-{name}", *options, command.paths)
+        if explains:
+            print(f"    {command.about}")
+    return 0
 
 
 def run(arguments: list[str]) -> int:
@@ -261,11 +318,13 @@ def run(arguments: list[str]) -> int:
     if first.startswith("-D"):  # Its value may be a secret, and is not shown.
         print("-D: fs takes no properties; for S3, set the AWS_ variables", file=sys.stderr)
         return _MISUSED
+    if first in ("-help", "--help", "-usage"):
+        return _help(words, explains=first != "-usage")
     if not first.startswith("-") or first[1:] not in _COMMANDS:
-        print(f"{first}: Unknown command; there are -{', -'.join(_COMMANDS)}", file=sys.stderr)
-        return _MISUSED
+        return _unknown(first)
     call = Call(first[1:], set(), words)
-    perform, options, fewest_paths = _COMMANDS[call.name]
+    command = _COMMANDS[call.name]
+    options, fewest_paths = command.options, command.fewest_paths()
     while words and words[0].startswith("-") and words[0] != "-":
         if (option := words.pop(0)[1:]) == "-":
             break
@@ -278,7 +337,7 @@ def run(arguments: list[str]) -> int:
         return _MISUSED
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[attr-defined]
     try:
-        perform(call)
+        command.perform(call)
     except Refusal as refusal:
         call.complain(refusal)
     except OSError as error:
