@@ -1,5 +1,6 @@
 """Plain words, parameters as flags, pipes and terminals."""
 
+import glob
 import json
 import os
 import pty
@@ -59,7 +60,9 @@ def test_an_interrupt_ends_a_wait_on_a_pipe(mrctl, blocked):
     source = "-" if blocked == "stdin" else mrctl.write("in", "line\n" * 100_000)
     running = mrctl.start("run", "sort", source, **{blocked: subprocess.PIPE})
     if blocked == "stdin":
-        wait_until(lambda: list(mrctl.root.glob("tmp/**/pipe-*")), "the copy to start")
+        # Unlike Path.glob, this passes over a folder that vanishes under it.
+        copies = f"{mrctl.root}/tmp/**/pipe-*"
+        wait_until(lambda: glob.glob(copies, recursive=True), "the copy to start")
     else:
         running.process.stdout.read(1)
     running.process.send_signal(signal.SIGINT)
