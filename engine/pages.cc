@@ -32,6 +32,8 @@ Pages& Pages::operator=(Pages&& other) noexcept {
 
 void Pages::Release() { madvise(mapping_, mapped_bytes_, MADV_DONTNEED); }
 
+void Pages::Release(size_t offset, size_t bytes) { madvise(data_ + offset, bytes, MADV_DONTNEED); }
+
 Pages::~Pages() {
   if (mapping_ != nullptr) munmap(mapping_, mapped_bytes_);
 }

@@ -23,6 +23,8 @@ class Pages {
   size_t size() const { return size_; }
   // Gives the pages back. They read as zeros when they are next touched.
   void Release();
+  // The same for some. REQUIRES: `offset` is a multiple of kHugeBytes, and the size is kHuge.
+  void Release(size_t offset, size_t bytes);
 
  private:
   void* mapping_ = nullptr;

@@ -29,6 +29,40 @@ constexpr size_t kMostSlots = 1 << 23;
 MR_INLINE inline uint64_t HighOf(const char* slot) { return Load<uint64_t>(slot + 8); }
 MR_INLINE inline bool IsFree(const char* slot) { return HighOf(slot) == 0; }
 bool IsLong(KeyTag tag) { return tag.high >> 56 == kLongKey; }
+MR_INLINE inline bool HasTag(const char* slot, KeyTag tag) {
+  return ((Load<uint64_t>(slot) ^ tag.low) | (HighOf(slot) ^ tag.high)) == 0;
+}
+
+// Those of small values, as most are, need no call.
+MR_INLINE inline void CopySlot(char* to, const char* from, size_t bytes) {
+  std::memcpy(to, from, sizeof(KeyTag));
+  std::memcpy(to + bytes - sizeof(KeyTag), from + bytes - sizeof(KeyTag), sizeof(KeyTag));
+  if (bytes > 2 * sizeof(KeyTag)) std::memcpy(to, from, bytes);
+}
+
+// Calls `visit(slot)` for each that is not free, and leaves them all free. They are picked out with
+// no branch, since the processor could not predict it. Pages are given back as they are passed, so
+// that those which `visit` fills need not be fresh ones.
+template <class Visit>
+void TakeKeys(Pages& table, size_t slot_bytes, Visit visit) {
+  size_t released = 0;
+  std::array<const char*, kMostInBatch> filled;
+  const char* const end = table.data() + table.size();
+  for (const char* slot = table.data(); slot != end;) {
+    const char* const stop = slot + std::min<size_t>(end - slot, kMostInBatch * slot_bytes);
+    size_t count = 0;
+    for (; slot != stop; slot += slot_bytes) {
+      filled[count] = slot;
+      count += IsFree(slot) ? 0 : 1;
+    }
+    for (size_t i = 0; i < count; ++i) visit(filled[i]);
+    if (slot >= table.data() + released + Pages::kHugeBytes) {
+      table.Release(released, Pages::kHugeBytes);
+      released += Pages::kHugeBytes;
+    }
+  }
+  std::memset(table.data() + released, 0, table.size() - released);
+}
 
 }  // namespace
 
@@ -39,7 +73,7 @@ FoldingCollector::FoldingCollector(const Round& round, size_t memory_bytes, size
       next_(next),
       slot_bytes_(SlotBytes(round.value_bytes)),
       memory_bytes_(memory_bytes),
-      queue_(kMostInBatch * (sizeof(char*) + slot_bytes_), Pages::Size::kSmall) {
+      queue_(2 * kMostInBatch * (sizeof(char*) + slot_bytes_), Pages::Size::kSmall) {
   StartTable();
   fold_port_ = this;
 }
@@ -76,53 +110,82 @@ MR_INLINE inline char* FoldingCollector::After(char* slot) const {
   return slot == table_.data() + table_.size() ? table_.data() : slot;
 }
 
+// Returns the record's end. REQUIRES: `to` has kSlack.
+MR_INLINE inline char* FoldingCollector::WriteRecordOf(char* to, const char* slot) const {
+  const std::string_view key = KeyIn(slot);
+  const size_t value_bytes = round_.value_bytes;
+  to = mr::internal::WriteRecordHeader(to, key.size(), value_bytes);
+  key.size() <= sizeof(Tag) ? std::memcpy(to, key.data(), sizeof(Tag))
+                            : std::memcpy(to, key.data(), key.size());
+  mr::internal::CopyWithSlack(to + key.size(), slot + sizeof(Tag), value_bytes);
+  return to + key.size() + value_bytes;
+}
+
+// The queue has two halves. The one that has just filled is left to wait while the other is filled
+// again, by which time its slots have come from memory.
 void FoldingCollector::EmptyQueue() {
+  FoldBatch(std::exchange(waiting_, {filling_, queue_cursor_}));
+  filling_ = queue_cursor_ =
+      filling_ == queue_.data() ? queue_.data() + queue_.size() / 2 : queue_.data();
+  queue_end_ = filling_ + queue_.size() / 2;
+  if (RoomForKeys() >= 2 * kMostInBatch) return;
   FoldQueued();
   OpenQueue();
 }
 
 void FoldingCollector::FoldQueued() {
-  if (watcher_) ShowQueued();
-  std::array<Round::Folding, kMostInBatch> foldings;
-  Round::Folding* folding = foldings.data();
-  const size_t stride = sizeof(char*) + slot_bytes_;
-  const char* const end = queue_cursor_;
-  for (const char* at = queue_.data(); at != end; at += stride) {
-    auto* slot = Load<char*>(at);
-    const auto tag = Load<Tag>(at + sizeof slot);
-    const char* const value = at + sizeof slot + sizeof tag;
-    for (;; slot = After(slot)) {
-      if (((Load<uint64_t>(slot) ^ tag.low) | (HighOf(slot) ^ tag.high)) == 0) [[likely]] {
-        *folding++ = {slot + sizeof tag, value};
-        break;
-      }
-      if (IsFree(slot)) {
-        Fill(slot, tag, value);
-        break;
-      }
-    }
-  }
-  round_.fold_in_place({foldings.data(), folding});
+  FoldBatch(std::exchange(waiting_, {}));
+  FoldBatch({filling_, std::exchange(queue_cursor_, filling_)});
 }
 
-void FoldingCollector::ShowQueued() {
+// The processor cannot predict whether a key is in its first slot, so the first pass has no branch
+// on that. It leaves the other keys to the second.
+void FoldingCollector::FoldBatch(std::string_view queued) {
+  if (watcher_) Show(queued);
+  std::array<Round::Folding, kMostInBatch + 1> foldings;
+  std::array<const char*, kMostInBatch + 1> others;
+  size_t found = 0, missed = 0;
+  const size_t slot_bytes = slot_bytes_;
+  for (const char* at = queued.begin(); at != queued.end(); at += sizeof(char*) + slot_bytes) {
+    char* const slot = Load<char*>(at);
+    const size_t is_there = HasTag(slot, Load<Tag>(at + sizeof slot));
+    foldings[found] = {slot + sizeof(Tag), at + sizeof slot + sizeof(Tag)};
+    others[missed] = at;
+    found += is_there;
+    missed += 1 - is_there;
+  }
+  char* const first = table_.data();
+  char* const end = first + table_.size();
+  for (const char* const at : std::span(others.data(), missed)) {
+    char* slot = Load<char*>(at);
+    const char* const filled = at + sizeof slot;
+    const auto tag = Load<Tag>(filled);
+    while (!(HasTag(slot, tag) | IsFree(slot)))
+      slot = slot + slot_bytes == end ? first : slot + slot_bytes;
+    if (IsFree(slot)) {
+      CopySlot(slot, filled, slot_bytes);
+      ++keys_;
+    } else {
+      foldings[found++] = {slot + sizeof tag, filled + sizeof tag};
+    }
+  }
+  round_.fold_in_place({foldings.data(), found});
+}
+
+void FoldingCollector::Show(std::string_view queued) {
   char* const records =
       shown_.Resize(kMostInBatch * (mr::internal::kLongHeaderBytes + slot_bytes_));
   char* to = records;
-  for (const char* at = queue_.data(); at != queue_cursor_; at += slot_bytes_) {
+  for (const char* at = queued.begin(); at != queued.end(); at += slot_bytes_) {
     at += sizeof(char*);
-    const std::string_view key = KeyIn(at);
-    to = mr::internal::WriteRecordHeader(to, key.size(), round_.value_bytes);
-    std::memcpy(to, at, sizeof(Tag));
-    mr::internal::CopyWithSlack(to + key.size(), at + sizeof(Tag), round_.value_bytes);
-    to += key.size() + round_.value_bytes;
+    to = WriteRecordOf(to, at);
   }
   watcher_({records, to});
 }
 
-// Until the queue is folded, no slot may move and no other key be added.
+// Until the queue is folded, no slot may move and no other key be added. REQUIRES: it is empty.
 void FoldingCollector::OpenQueue() {
-  queue_cursor_ = queue_.data();
+  filling_ = queue_cursor_ = queue_.data();
   queue_end_ = queue_cursor_ + MakeRoomForKeys(0) * (sizeof(char*) + slot_bytes_);
 }
 
@@ -167,18 +230,18 @@ char* FoldingCollector::FindOrAddLongKey(uint64_t hash, const RawRecord& record)
   return nullptr;
 }
 
+size_t FoldingCollector::RoomForKeys() const {
+  const bool stays_sparse = slots_ < most_slots_ && slots_ < kLargeSlots;
+  return (stays_sparse ? slots_ / 2 : slots_ / 4 * 3) - keys_;
+}
+
 // Returns how many keys the next batch may have.
 size_t FoldingCollector::MakeRoomForKeys(size_t long_key_bytes) {
-  const auto room = [&] {
-    const bool stays_sparse = slots_ < most_slots_ && slots_ < kLargeSlots;
-    return (stays_sparse ? slots_ / 2 : slots_ / 4 * 3) - keys_;
-  };
-  if (room() < kMostInBatch && slots_ < most_slots_) Grow();
-  if (room() < kMostInBatch / 2 || long_key_bytes_ + long_key_bytes > long_keys_.size()) {
+  if (RoomForKeys() < 2 * kMostInBatch && slots_ < most_slots_) Grow();
+  if (RoomForKeys() < kMostInBatch / 2 || long_key_bytes_ + long_key_bytes > long_keys_.size()) {
     Drain();
-    std::memset(table_.data(), 0, table_.size());
   }
-  return std::min(room(), kMostInBatch);
+  return std::min(RoomForKeys(), kMostInBatch);
 }
 
 void FoldingCollector::Fill(char* slot, Tag tag, const char* value) {
@@ -196,28 +259,28 @@ std::string_view FoldingCollector::KeyIn(const char* slot) const {
 void FoldingCollector::Allocate(size_t slots) {
   slots_ = slots;
   const size_t bytes = slots_ * slot_bytes_;
-  table_ = Pages(bytes, bytes < 2 * kMiB ? Pages::Size::kSmall : Pages::Size::kHuge);
+  table_ = Pages(bytes, bytes < Pages::kHugeBytes ? Pages::Size::kSmall : Pages::Size::kHuge);
   first_slot_ = table_.data();
 }
 
 void FoldingCollector::Grow() {
-  const Pages old = std::move(table_);
+  Pages old = std::move(table_);
   const size_t wanted = slots_ * (slots_ < kLargeSlots ? 4 : 2);
   Allocate(wanted > most_slots_ / 4 * 3 ? most_slots_ : wanted);
-  for (const char* from = old.data(); from != old.data() + old.size(); from += slot_bytes_) {
-    if (IsFree(from)) continue;
+  TakeKeys(old, slot_bytes_, [&](const char* from) {
     const auto tag = Load<Tag>(from);
     char* to = Home(IsLong(tag) ? tag.low : tag.Hash(), slot_bytes_);
     while (!IsFree(to)) to = After(to);
-    std::memcpy(to, from, slot_bytes_);
-  }
+    CopySlot(to, from, slot_bytes_);
+  });
 }
 
 void FoldingCollector::Drain() {
-  const char* const end = table_.data() + table_.size();
-  for (const char* slot = table_.data(); slot != end; slot += slot_bytes_) {
-    if (!IsFree(slot)) next_.Add(KeyIn(slot), {slot + sizeof(Tag), round_.value_bytes});
-  }
+  TakeKeys(table_, slot_bytes_, [&](const char* slot) {
+    const std::string_view key = KeyIn(slot);
+    char* const to = next_.Reserve(mr::internal::RecordBytes(key.size(), round_.value_bytes));
+    next_.Commit(WriteRecordOf(to, slot));
+  });
   keys_ = long_key_bytes_ = 0;
 }
 

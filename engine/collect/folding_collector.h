@@ -26,10 +26,13 @@ class FoldingCollector final : public WindowCollector, private mr::internal::Fol
   void Shrink(size_t size) override;
   void EmptyQueue() override;
   void FoldQueued();
-  void ShowQueued();
+  void FoldBatch(std::string_view queued);
+  void Show(std::string_view queued);
+  char* WriteRecordOf(char* to, const char* slot) const;
   void OpenQueue();
   void Take(std::string_view records) override;
   char* FindOrAddLongKey(uint64_t hash, const RawRecord& record);
+  size_t RoomForKeys() const;
   size_t MakeRoomForKeys(size_t long_key_bytes);
   char* After(char* slot) const;
   void Fill(char* slot, Tag tag, const char* value);
@@ -49,6 +52,8 @@ class FoldingCollector final : public WindowCollector, private mr::internal::Fol
   Pages long_keys_;
   size_t long_key_bytes_ = 0;
   Pages queue_;
+  char* filling_ = nullptr;   // Where the half starts that the port is filling.
+  std::string_view waiting_;  // The records of the other half.
   PaddedBytes shown_;
 };
 
