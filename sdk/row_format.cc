@@ -142,6 +142,34 @@ char* RowFormat::Write(char* to, size_t first_column, std::span<const Cell> cell
   return to;
 }
 
+// Most cells are short and need no quotes. They are copied with no branch on their size, which the
+// processor could not predict.
+char* RowFormat::WritePadded(char* to, size_t first_column, std::span<const Cell> cells) const {
+  if (format_ == TableFormat::kJsonLines || quotes_thousands_ || cells.empty() ||
+      (first_column == 0 && cells[0].text.starts_with('\xEF'))) {
+    return Write(to, first_column, cells);
+  }
+  const char separator = separator_;
+  const Bytes16 separators = Bytes16{} + static_cast<unsigned char>(separator);
+  size_t column = first_column;
+  for (const Cell& cell : cells) {
+    const size_t size = cell.text.size();
+    const auto bytes = Load<Bytes16>(size != 0 ? cell.text.data() : internal::PaddingMask(0));
+    const uint64_t special = internal::MaskOf((bytes == separators) | (bytes == '"') |
+                                              (bytes == '\n') | (bytes == '\r'));
+    if (size <= static_cast<size_t>(std::countr_zero(special | 1 << sizeof bytes))) [[likely]] {
+      *to = separator;
+      to += column != 0;
+      Store(to, bytes);
+      to += size;
+    } else {
+      to = Write(to, column, {&cell, 1});
+    }
+    ++column;
+  }
+  return to;
+}
+
 char* RowFormat::WriteJson(char* to, size_t first_column, std::span<const Cell> cells) const {
   for (const Cell& cell : cells) {
     to = std::ranges::copy(keys_[first_column++], to).out;
@@ -154,7 +182,7 @@ char* RowFormat::WriteJson(char* to, size_t first_column, std::span<const Cell> 
   return to;
 }
 
-char* RowFormat::End(char* row, char* end, size_t columns) const {
+char* RowFormat::EndAny(char* row, char* end, size_t columns) const {
   if (format_ == TableFormat::kJsonLines) {
     if (columns == 0) *end++ = '{';
     *end++ = '}';

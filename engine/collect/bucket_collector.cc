@@ -13,11 +13,10 @@ BucketCollector::BucketCollector(const Partitioner& partitioner, size_t capacity
       partitioner_(partitioner),
       writer_(writer),
       // Small enough that the chunks still open at a spill waste little of the buffer.
-      chunk_bytes_(
-          std::clamp<size_t>(capacity_bytes / partitioner.all_buckets() / 8, 256, 4 * kKiB)),
+      chunk_bytes_(std::clamp<size_t>(capacity_bytes / partitioner.all_bins() / 8, 256, 4 * kKiB)),
       memory_(capacity_bytes, capacity_bytes < 4 * kMiB ? Pages::Size::kSmall : Pages::Size::kHuge),
-      open_(partitioner.all_buckets()),
-      closed_(partitioner.all_buckets()) {}
+      open_(partitioner.all_bins()),
+      closed_(partitioner.all_bins()) {}
 
 void BucketCollector::Finish() {
   WindowCollector::Finish();
@@ -29,8 +28,8 @@ void BucketCollector::Finish() {
   for (const char* at = records.begin(); at != records.end();) {
     const RawRecord record = ReadRecord(at);
     const auto size = static_cast<size_t>(record.end() - at);
-    const uint32_t bucket = partitioner_.BucketOf(record.key);
-    Chunk& chunk = chunks[bucket];
+    const uint32_t bin = partitioner_.BinOf(record.key);
+    Chunk& chunk = chunks[bin];
     if (char* const to = chunk.cursor; size <= static_cast<size_t>(chunk.limit - to)) [[likely]] {
       chunk.cursor = to + size;
       // The processor cannot follow this many streams by itself.
@@ -38,7 +37,7 @@ void BucketCollector::Finish() {
       // A copy that reaches into the next cache line would have to fetch that too.
       size <= 16 ? void(std::memcpy(to, at, 16)) : mr::internal::CopyWithSlack(to, at, size);
     } else {
-      AddToNewChunk(bucket, {at, size});
+      AddToNewChunk(bin, {at, size});
     }
     at += size;
   }
@@ -49,34 +48,34 @@ void BucketCollector::Shrink(size_t /*size*/) {
   memory_ = Pages(memory_.size() / kShrinkFactor, Pages::Size::kSmall);
 }
 
-[[gnu::noinline]] void BucketCollector::AddToNewChunk(uint32_t bucket, std::string_view record) {
-  Close(bucket);
+[[gnu::noinline]] void BucketCollector::AddToNewChunk(uint32_t bin, std::string_view record) {
+  Close(bin);
   const size_t bytes = std::max(chunk_bytes_, record.size());
   if (used_bytes_ + bytes + mr::internal::kSlack > memory_.size()) {
     // It is spilled from where it lies, so that a record of any size needs no room here.
-    closed_[bucket].push_back(record);
+    closed_[bin].push_back(record);
     return Spill();
   }
   char* const begin = memory_.data() + used_bytes_;
   used_bytes_ += bytes + mr::internal::kSlack;
-  open_[bucket] = {begin, begin + record.copy(begin, record.size()), begin + bytes};
+  open_[bin] = {begin, begin + record.copy(begin, record.size()), begin + bytes};
 }
 
-void BucketCollector::Close(uint32_t bucket) {
-  const Chunk chunk = std::exchange(open_[bucket], {});
-  if (chunk.begin != nullptr) closed_[bucket].emplace_back(chunk.begin, chunk.cursor);
+void BucketCollector::Close(uint32_t bin) {
+  const Chunk chunk = std::exchange(open_[bin], {});
+  if (chunk.begin != nullptr) closed_[bin].emplace_back(chunk.begin, chunk.cursor);
 }
 
 [[gnu::noinline]] void BucketCollector::Spill() {
-  const uint32_t each = partitioner_.buckets_each();
+  const uint32_t each = partitioner_.bins_each();
   // From the last partition to the first, as SortBuffer::ForEachPartition explains.
   for (uint32_t partition = partitioner_.count(); partition-- != 0;) {
     writer_.BeginRun(partition);
-    for (uint32_t bucket = partition * each; bucket < (partition + 1) * each; ++bucket) {
-      Close(bucket);
-      for (const std::string_view records : closed_[bucket]) writer_.Add(records);
+    for (uint32_t bin = partition * each; bin < (partition + 1) * each; ++bin) {
+      Close(bin);
+      for (const std::string_view records : closed_[bin]) writer_.Add(records);
       writer_.EndBlock();
-      closed_[bucket].clear();
+      closed_[bin].clear();
     }
     writer_.EndRun();
   }

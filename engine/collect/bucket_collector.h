@@ -9,8 +9,8 @@
 
 namespace millrace {
 
-// For CombineBuckets. Deals records into the buckets of their partitions, and sorts nothing.
-// Whenever its buffer is full it spills a run for each partition, in which the buckets come in
+// For a round that has buckets. Deals records into the bins of their partitions, and sorts nothing.
+// Whenever its buffer is full it spills a run for each partition, in which the bins come in
 // order and no block holds records of two.
 class BucketCollector final : public WindowCollector {
  public:
@@ -20,7 +20,7 @@ class BucketCollector final : public WindowCollector {
   void Finish() override;
 
  private:
-  // The chunk that a bucket is filling.
+  // The chunk that a bin is filling.
   struct Chunk {
     char* begin = nullptr;
     char* cursor = nullptr;
@@ -29,8 +29,8 @@ class BucketCollector final : public WindowCollector {
 
   void Take(std::string_view records) override;
   void Shrink(size_t size) override;
-  void AddToNewChunk(uint32_t bucket, std::string_view record);
-  void Close(uint32_t bucket);
+  void AddToNewChunk(uint32_t bin, std::string_view record);
+  void Close(uint32_t bin);
   void Spill();
 
   const Partitioner& partitioner_;
@@ -38,7 +38,7 @@ class BucketCollector final : public WindowCollector {
   const size_t chunk_bytes_;
   Pages memory_;
   size_t used_bytes_ = 0;
-  // Both by Partitioner::BucketOf.
+  // Both by Partitioner::BinOf.
   std::vector<Chunk> open_;
   std::vector<std::vector<std::string_view>> closed_;
 };

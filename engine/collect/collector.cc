@@ -31,7 +31,8 @@ void Collector::CheckRecordSize(size_t size) {
 
 WindowCollector::WindowCollector(size_t max_record_bytes, size_t window_bytes)
     : Collector(max_record_bytes),
-      window_bytes_(window_bytes),
+      most_window_bytes_(window_bytes),
+      window_bytes_(std::min(window_bytes, kWindowBytes)),
       window_(max_record_bytes + kRecordAllowanceBytes + window_bytes, Pages::Size::kSmall) {
   cursor_ = limit_ = window_.data();
 }
@@ -42,6 +43,7 @@ void WindowCollector::MakeRoom(size_t size) {
   if (cursor_ != window_.data()) Take({window_.data(), cursor_});
   cursor_ = window_.data();
   limit_ = cursor_ + std::max(size, window_bytes_);
+  window_bytes_ = std::min(window_bytes_ + window_bytes_ / 4, most_window_bytes_);
 }
 
 }  // namespace millrace

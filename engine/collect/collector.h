@@ -50,6 +50,7 @@ class WindowCollector : public Collector {
  public:
   static constexpr size_t kWindowBytes = 16 << 10;
 
+  // The window starts with at most kWindowBytes, and grows to `window_bytes`.
   explicit WindowCollector(size_t max_record_bytes, size_t window_bytes = kWindowBytes);
 
   void Finish() override { MakeRoom(0); }
@@ -61,7 +62,8 @@ class WindowCollector : public Collector {
  private:
   void MakeRoom(size_t size) final;
 
-  const size_t window_bytes_;
+  const size_t most_window_bytes_;
+  size_t window_bytes_;
   Pages window_;
 };
 

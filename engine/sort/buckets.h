@@ -10,41 +10,53 @@
 #include "engine/sort/partitioner.h"
 #include "engine/sort/record_stream.h"
 #include "engine/sort/run_readers.h"
+#include "engine/sort/run_writer.h"
 #include "mr/internal/ports.h"
 
 namespace millrace {
 
-// Gives the blocks of one partition's runs, a bucket at a time. If a block of each run does not fit
-// in `memory_bytes`, it goes through the buckets for some of the runs, and then again for the next.
+// Gives the blocks of one partition's runs, a bin at a time, and within a bin in the order of the
+// runs. It holds a block of each.
 class BucketBlocks {
  public:
   struct Block {
     std::string_view records;  // With kSlack. None at the end.
+    bool starts_bin = false;
     bool starts_bucket = false;
     const RunReader* reader = nullptr;
   };
 
-  BucketBlocks(std::vector<StoredRun> runs, const Partitioner& partitioner, size_t memory_bytes);
+  static size_t MemoryFor(const Run& run) {
+    return RunReaders::MemoryFor(run) + sizeof(std::string_view) + sizeof(Place);
+  }
+
+  BucketBlocks(std::vector<StoredRun> runs, const Partitioner& partitioner);
 
   // It lasts until the next call.
   Block Next();
+  // Instead of Next: writes them all as one run.
+  void WriteTo(RunWriter& writer, uint32_t partition);
   double fraction_read() const { return readers_.fraction_read(); }
 
  private:
-  using Place = std::pair<uint32_t, size_t>;  // A bucket, and an index in readers_.
+  using Place = std::pair<uint32_t, size_t>;  // A bin, and an index in readers_.
 
-  void OpenMoreRuns();
   void Load(size_t reader);
 
-  std::vector<StoredRun> runs_;
+  const std::vector<StoredRun> runs_;
   const Partitioner& partitioner_;
-  const size_t memory_bytes_;
-  size_t opened_ = 0;
   RunReaders readers_;
   std::vector<std::string_view> blocks_;  // Of each reader.
   std::priority_queue<Place, std::vector<Place>, std::greater<>> waiting_;
   std::optional<Place> given_;
 };
+
+// Puts runs in the order of their maps, and merges neighbours into files whose paths start with
+// `path_start`, until BucketBlocks can read those left in `memory_bytes`. The order of the records
+// therefore does not depend on memory. Adds what it writes to `spilled_bytes`.
+std::vector<StoredRun> NarrowBuckets(std::vector<StoredRun> runs, const Partitioner& partitioner,
+                                     size_t memory_bytes, const std::string& path_start,
+                                     uint64_t& spilled_bytes);
 
 // Hands those blocks to job code, with each bucket as a group.
 class BucketRecords final : public mr::internal::RecordPort {

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,17 +31,24 @@ class Partitioner {
     return HashBelow(count_, key);
   }
 
-  // Under CombineBuckets, more bits of the hash divide each partition into buckets. They are
+  // In a round that has buckets, more bits of the hash divide each partition into them. A bucket is
+  // one bin, or under ReduceBuckets two: of the records that lead, and of the rest. Bins are
   // numbered through all the partitions, from those of the first.
-  uint32_t buckets_each() const { return buckets_each_; }
-  uint32_t all_buckets() const { return count_ * buckets_each_; }
-  MR_INLINE uint32_t BucketOf(std::string_view key) const {
-    if (!round_.partition || count_ == 1) return HashBelow(all_buckets(), key);
-    return ByJobCode(key) * buckets_each_ + HashBelow(buckets_each_, key);
+  uint32_t bins_each() const { return buckets_each_ << bin_bits_; }
+  uint32_t all_bins() const { return count_ * bins_each(); }
+  uint32_t BucketOfBin(uint32_t bin) const { return bin >> bin_bits_; }
+  MR_INLINE uint32_t BinOf(std::string_view key) const {
+    const uint32_t bucket = !round_.partition || count_ == 1
+                                ? HashBelow(count_ * buckets_each_, key)
+                                : ByJobCode(key) * buckets_each_ + HashBelow(buckets_each_, key);
+    return bin_bits_ == 0 ? bucket : 2 * bucket + (round_.leads_bucket(key) ? 0 : 1);
   }
 
   // Whether `key` belongs in `partition` or an earlier one. REQUIRES: !by_record(), and kSlack.
   bool WithinRange(std::string_view key, uint32_t partition) const;
+  // In place of that, for a round whose cuts may fall within groups.
+  bool splits_groups() const { return round_.splits_groups; }
+  std::span<const char* const> cuts() const { return cuts_; }
 
   // The leading bytes of `key` that decide its partition.
   MR_INLINE std::string_view DecidingBytes(std::string_view key) const {
@@ -67,8 +75,9 @@ class Partitioner {
   mutable std::string scratch_;
   uint32_t count_;
   uint32_t buckets_each_;
+  uint32_t bin_bits_;
   PaddedBytes cut_records_;
-  std::vector<std::string_view> cuts_;
+  std::vector<const char*> cuts_;
 };
 
 }  // namespace millrace

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "common/limits.h"
@@ -15,7 +16,6 @@ namespace {
 
 constexpr size_t kBlockBytes = 64 * kKiB;  // A larger record gets a block to itself.
 constexpr size_t kWriteBytes = 192 * kKiB;
-constexpr size_t kPrefetchDistance = 16;
 
 }  // namespace
 
@@ -71,15 +71,8 @@ void RunWriter::Add(std::string_view records) {
   const char* limit = block_ + kBlockBytes;
   const bool takes_digest = takes_digest_;
   uint64_t digest = 0;
-  for (size_t i = 0; i < batch.size(); ++i) {
-    // Sorted records lie all over their buffer.
-    const char* const ahead = batch[std::min(i + kPrefetchDistance, batch.size() - 1)];
-    __builtin_prefetch(ahead);
-    __builtin_prefetch(ahead + 63);
-
-    const char* const record = batch[i];
+  for (const char* const record : batch) {
     const auto size = static_cast<size_t>(mr::internal::ReadRecord(record).end() - record);
-    if (size > 64) __builtin_prefetch(ahead + 127);
     if (takes_digest) digest += DigestOf({record, size});
     if (size > static_cast<size_t>(limit - cursor)) [[unlikely]] {
       cursor_ = cursor;
@@ -88,7 +81,14 @@ void RunWriter::Add(std::string_view records) {
       limit = block_ + kBlockBytes;
       continue;
     }
-    mr::internal::CopyWithSlack(cursor, record, size);
+    // A copy that reaches into the next cache line would have to fetch that too.
+    if (size <= 48) {
+      const size_t last = size > 32 ? 32 : 16;
+      std::memcpy(cursor, record, 32);
+      std::memcpy(cursor + last, record + last, 16);
+    } else {
+      std::memcpy(cursor, record, size);
+    }
     cursor += size;
   }
   cursor_ = cursor;

@@ -1,6 +1,7 @@
 #include "engine/sort/sort_buffer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/limits.h"
 
@@ -9,6 +10,7 @@ namespace {
 
 // Records are indexed this often, while they are still in the nearest caches.
 constexpr size_t kWindowBytes = 32 * kKiB;
+constexpr size_t kLineBytes = 64;  // Of the processor's caches.
 // Keeps the entries clear of what a writer of records may scribble past the room.
 constexpr size_t kGapBytes = 4 * mr::internal::kSlack;
 // A room may be filled with empty records, each of which needs its entries.
@@ -17,13 +19,25 @@ constexpr size_t kMostUsedForEachByte =
 
 }  // namespace
 
+SortBuffer::Stream::Stream(const SortBuffer& buffer, std::span<const SortEntry> entries)
+    : base_(buffer.memory_.data()),
+      entries_(entries),
+      // Readers copy whole words, and so look a little past a record.
+      fetched_bytes_(std::min(buffer.record_bytes_ / (buffer.count_ + 1) + 16, 4 * kLineBytes)) {}
+
+// Sorted records lie all over their buffer, and memory answers more slowly than the caller works.
+// So each batch starts to fetch the records of the next.
 Batch SortBuffer::Stream::Next() {
   const size_t count = std::min(entries_.size(), kBatchRecords);
-  for (size_t i = 0; i < count; ++i) {
-    batch_[i] = base_ + entries_[i].offset();
-    __builtin_prefetch(batch_[i], 0, 2);       // To the second cache, which allows more at once.
-    __builtin_prefetch(batch_[i] + 17, 0, 2);  // The last byte that LoadHead reads of a key.
+  const size_t horizon = std::min(entries_.size(), 2 * kBatchRecords);
+  const size_t last_byte = fetched_bytes_ - 1;
+  for (size_t i = std::exchange(fetched_, horizon - count); i < horizon; ++i) {
+    const char* const record = base_ + entries_[i].offset();
+    // To the second cache, which allows more at once.
+    for (size_t at = 0; at < last_byte; at += kLineBytes) __builtin_prefetch(record + at, 0, 2);
+    __builtin_prefetch(record + last_byte, 0, 2);
   }
+  for (size_t i = 0; i < count; ++i) batch_[i] = base_ + entries_[i].offset();
   entries_ = entries_.subspan(count);
   return {batch_.data(), count};
 }
@@ -112,7 +126,40 @@ void SortBuffer::Sort() {
               shared_bytes_, order_);
 }
 
-void SortBuffer::ForEachPartition(const std::function<void(uint32_t, RecordStream&)>& visit) const {
+// Records that equal a cut may go to the partition on either side of it, or of any cut that is the
+// same. They are dealt to those in turn, counting on from the earlier spills. So two attempts at a
+// map give each partition the same number of them, wherever their spills fall.
+void SortBuffer::ForEachPartitionOfSplitGroups(const Visit& visit) const {
+  const std::span<const char* const> cuts = partitioner_.cuts();
+  const std::span<const SortEntry> all = entries();
+  const auto record_of = [&](const SortEntry& entry) { return memory_.data() + entry.offset(); };
+  const auto before = [&](const char* a, const char* b) { return order_.Before(a, b); };
+  dealt_.resize(cuts.size());
+  std::vector<size_t> starts = {0};
+  for (size_t first = 0, last; first < cuts.size(); first = last) {
+    for (last = first + 1; last < cuts.size() && !before(cuts[first], cuts[last]);) ++last;
+    const auto equal = std::ranges::equal_range(all, cuts[first], before, record_of);
+    const uint64_t hands = last - first + 1;
+    const uint64_t earlier = std::exchange(dealt_[first], dealt_[first] + equal.size());
+    for (uint64_t hand = 1; hand < hands; ++hand) {
+      // How many of `count` records go to the hands before this one.
+      const auto share = [&](uint64_t count) {
+        return count / hands * hand + std::min(count % hands, hand);
+      };
+      starts.push_back(static_cast<size_t>(equal.begin() - all.begin()) + share(dealt_[first]) -
+                       share(earlier));
+    }
+  }
+  for (size_t end = all.size(); !starts.empty(); starts.pop_back()) {
+    if (starts.back() == end) continue;
+    Stream stream(*this, all.subspan(starts.back(), end - starts.back()));
+    visit(static_cast<uint32_t>(starts.size() - 1), stream);
+    end = starts.back();
+  }
+}
+
+void SortBuffer::ForEachPartition(const Visit& visit) const {
+  if (partitioner_.splits_groups()) return ForEachPartitionOfSplitGroups(visit);
   std::span<const SortEntry> rest = entries();
   for (uint32_t partition = partitioner_.count() - 1; !rest.empty(); --partition) {
     const auto is_earlier = [&](const SortEntry& entry) {
@@ -127,7 +174,7 @@ void SortBuffer::ForEachPartition(const std::function<void(uint32_t, RecordStrea
     while (2 * known <= rest.size() && !is_earlier(rest[rest.size() - 2 * known])) known *= 2;
     const auto unknown = rest.last(std::min(2 * known - 1, rest.size()));
     const std::span own(std::ranges::partition_point(unknown, is_earlier), unknown.end());
-    Stream stream(memory_.data(), own);
+    Stream stream(*this, own);
     visit(partition, stream);
     rest = rest.first(rest.size() - own.size());
   }

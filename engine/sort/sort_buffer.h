@@ -2,6 +2,7 @@
 
 #include <array>
 #include <span>
+#include <vector>
 
 #include "engine/pages.h"
 #include "engine/sort/entry_sort.h"
@@ -16,15 +17,19 @@ class SortBuffer {
  public:
   static constexpr size_t kBytesToSortOne = 2 * sizeof(SortEntry);
 
+  using Visit = std::function<void(uint32_t, RecordStream&)>;
+
   // Gives the records that some entries stand for.
   class Stream final : public RecordStream {
    public:
-    Stream(const char* base, std::span<const SortEntry> entries) : base_(base), entries_(entries) {}
+    Stream(const SortBuffer& buffer, std::span<const SortEntry> entries);
     Batch Next() override;
 
    private:
     const char* base_;
     std::span<const SortEntry> entries_;
+    size_t fetched_bytes_;  // Of each record.
+    size_t fetched_ = 0;    // How many of the entries' records are on their way from memory.
     std::array<const char*, kBatchRecords> batch_;
   };
 
@@ -48,13 +53,14 @@ class SortBuffer {
 
   void Sort();
   // REQUIRES, for both: sorted.
-  Stream All() const { return {memory_.data(), entries()}; }
+  Stream All() const { return {*this, entries()}; }
   // Calls `visit(partition, stream)` for each partition that has records, from the last to the
   // first. Partitions are reduced first to last, so a worker can cut spent runs off a file's end.
-  void ForEachPartition(const std::function<void(uint32_t, RecordStream&)>& visit) const;
+  void ForEachPartition(const Visit& visit) const;
 
  private:
   std::span<SortEntry> entries() const { return {entries_end_ - count_, count_}; }
+  void ForEachPartitionOfSplitGroups(const Visit& visit) const;
   // Moves the entries to the block's end, unless `bytes` in all fit where they are.
   void WidenFor(size_t bytes);
   // Makes entries up to `end`, or up to a key that lacks the shared bytes. Returns where it
@@ -73,6 +79,8 @@ class SortBuffer {
   // Every key starts with this many bytes of the first, up to sixteen. Entries leave them out, and
   // so tie less: the high bytes of numbers are mostly zeros.
   size_t shared_bytes_ = 0;
+  // Under SplitGroups, for each cut: how many records that equal it have been in earlier spills.
+  mutable std::vector<uint64_t> dealt_;
 };
 
 }  // namespace millrace

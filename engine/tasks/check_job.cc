@@ -56,8 +56,19 @@ void CheckPartitions(const Round& round) {
   if (round.partition && (round.partition_by || round.partition_by_range)) {
     refuse("calls PartitionWith and also PartitionBy or PartitionByRange; keep one");
   }
-  if (round.combine_buckets && round.partition_by_range) {
-    refuse("calls CombineBuckets and PartitionByRange, which needs sorted maps; keep one");
+  if (round.has_buckets() && round.partition_by_range) {
+    refuse("has buckets and calls PartitionByRange, which needs sorted maps; keep one");
+  }
+  if (round.reduce_buckets && (round.is_one_of_many || round.combine_buckets || round.fold)) {
+    refuse("calls ReduceBuckets, which is for a job of one round with no combiner");
+  }
+  const bool only_orders = !round.fold && !round.combine_run && round.keep_first == 0 &&
+                           !round.compare && !round.group_by && !round.same_group &&
+                           !round.partition_by && !round.any_value_order;
+  if (round.splits_groups && !(round.partition_by_range && only_orders)) {
+    refuse(
+        "calls SplitGroups, which needs PartitionByRange and the default order, and no combiner, "
+        "grouping or KeepFirst");
   }
   if (round.group_by && round.same_group) refuse("calls GroupBy and GroupWith; keep one");
   if (round.partition_by && round.group_by && round.partition_by->fields > round.group_by->fields) {
@@ -149,7 +160,7 @@ void CheckReducers(const Definition& job, const Round& round, const proto::Setti
   if (reducers != 0U) return;
   const std::string wanted = ": want 1 to " + std::to_string(kMaxReducers);
   if (round.is_one_of_many) FailJob("a job of several rounds cannot have 0 reducers" + wanted);
-  const bool needs_shuffle = job.reduce || round.fold || round.combine_buckets ||
+  const bool needs_shuffle = job.reduce || round.fold || round.has_buckets() ||
                              round.keep_first != 0 || round.partition_by_range || round.compare;
   if (needs_shuffle && round.reducers != 0) {
     FailJob("--reducers 0 would skip this job's sorting and reducing" + wanted);

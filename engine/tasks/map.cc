@@ -133,7 +133,7 @@ void MapToRuns(TaskContext& context, RunWriter& writer, MapDigest& digest) {
   const Partitioner partitioner(round, context.task().reducers(), context.task().cut_points());
   const size_t max_record = context.max_record_bytes();
   const size_t table_bytes = round.fold_in_place ? context.collect_bytes() / 2 : 0;
-  if (round.combine_buckets) {
+  if (round.has_buckets()) {
     // Such runs cost little to read, so a few spills from one buffer beat fresh pages for them all.
     size_t split_bytes = 0;
     for (const auto& source : context.task().read().sources()) split_bytes += source.run().length();
@@ -177,18 +177,15 @@ void ReportRuns(TaskContext& context, const RunWriter& writer, const MapDigest& 
 void MergeIntoOneRun(TaskContext& context, std::vector<StoredRun> runs, uint32_t partition,
                      RunWriter& writer) {
   const Round& round = context.round();
-  if (round.combine_buckets) {
+  const std::string scratch = context.task().scratch_dir() + "/";
+  if (round.has_buckets()) {
     const Partitioner partitioner(round, context.task().reducers());
-    BucketBlocks blocks(std::move(runs), partitioner, context.buffer_bytes());
-    writer.BeginRun(partition);
-    for (BucketBlocks::Block block; !(block = blocks.Next()).records.empty();) {
-      if (block.starts_bucket) writer.EndBlock();
-      writer.Add(block.records);
-    }
-    return writer.EndRun();
+    BucketBlocks blocks(NarrowBuckets(std::move(runs), partitioner, context.buffer_bytes(), scratch,
+                                      context.spilled_bytes()),
+                        partitioner);
+    return blocks.WriteTo(writer, partition);
   }
   const KeyOrder order(round);
-  const std::string scratch = context.task().scratch_dir() + "/";
   Merge merge(NarrowToOnePass(std::move(runs), order, context.buffer_bytes(), scratch,
                               context.spilled_bytes()),
               order);

@@ -23,7 +23,7 @@ MapDigest::MapDigest(const Round& round) : source_(SourceFor(round)) {}
 
 MapDigest::Source MapDigest::SourceFor(const Round& round) {
   if (round.is_repeatable) return Source::kNothing;
-  if (round.combine_buckets) return round.fold_in_place ? Source::kEmitted : Source::kRuns;
+  if (round.has_buckets()) return round.fold_in_place ? Source::kEmitted : Source::kRuns;
   if (round.combine_run) return Source::kEmittedIfKeysAreKept;
   if (round.fold) return Source::kMergedRuns;
   if (round.keep_first == 0) return Source::kRuns;

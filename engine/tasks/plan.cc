@@ -20,8 +20,9 @@ uint64_t DivideUp(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
 uint64_t ChooseSplitBytes(const TaskContext& context, const Round& round, uint64_t input_bytes) {
   if (const uint64_t asked = context.task().settings().split_bytes()) return asked;
   const Definition& job = context.job();
+  // Maps that fold or drop records do better the more they have seen.
+  const uint64_t scale = round.fold || round.has_buckets() || round.keep_first != 0 ? 2 : 1;
   // A little over the even share, so that an input of just over 16 shares is not cut into 17.
-  const uint64_t scale = round.fold || round.combine_buckets ? 2 : 1;
   uint64_t bytes = std::clamp(input_bytes / 16 * scale + kKiB, 4 * kMiB, 128 * kMiB * scale);
   if (job.input.min_splits > 0) {
     bytes = std::min(bytes, DivideUp(input_bytes, static_cast<uint64_t>(job.input.min_splits)));

@@ -5,8 +5,8 @@ namespace millrace {
 
 void RunReduce(TaskContext& context) {
   const mr::internal::Definition& job = context.job();
-  const RoundReaders readers(context, job.output, context.buffer_bytes());
   PartFiles files = context.MakePartFiles("part-r-");
+  const RoundReaders readers(context, job.output, context.buffer_bytes(), &files);
   if (job.reduce) {
     job.reduce(context, readers.ports(), files);
   } else {

@@ -34,8 +34,10 @@ std::vector<StoredRun> RunsOf(const proto::Task& task, uint32_t place) {
 class RoundReaders::Reader final : private RecordStream {
  public:
   // `place` is the round's among the task's sources.
-  Reader(TaskContext& context, const Round& round, uint32_t place, size_t memory_bytes)
+  Reader(TaskContext& context, const Round& round, uint32_t place, size_t memory_bytes,
+         mr::internal::FilesPort* files)
       : context_(context),
+        files_(files),
         round_(round),
         place_(place),
         memory_bytes_(memory_bytes),
@@ -44,7 +46,7 @@ class RoundReaders::Reader final : private RecordStream {
         reduced_(*this, round, Reduction::Side::kReduce),
         groups_(reduced_, KeyOrder(round)) {
     std::vector<StoredRun> runs = RunsOf(context.task(), place);
-    round.combine_buckets ? CombineAndSort(std::move(runs)) : StartMerge(std::move(runs));
+    round.has_buckets() ? CombineAndSort(std::move(runs)) : StartMerge(std::move(runs));
   }
 
   mr::internal::RecordPort& port() { return groups_; }
@@ -52,7 +54,7 @@ class RoundReaders::Reader final : private RecordStream {
  private:
   Batch Next() override {
     if (sorted_) return sorted_->Next();
-    const double done = round_.combine_buckets ? kCombiningFraction : 0;
+    const double done = round_.has_buckets() ? kCombiningFraction : 0;
     ReportProgress(done + (1 - done) * merge_->fraction_read());
     return merge_->Next();
   }
@@ -73,10 +75,13 @@ class RoundReaders::Reader final : private RecordStream {
   void CombineBuckets(std::vector<StoredRun> runs, Collector& into) {
     const proto::Task& task = context_.task();
     const Partitioner partitioner(round_, task.has_reduce() ? task.reducers() : task.maps());
-    BucketBlocks blocks(std::move(runs), partitioner, memory_bytes_ / 4);
+    BucketBlocks blocks(NarrowBuckets(std::move(runs), partitioner, memory_bytes_ / 4, scratch_,
+                                      context_.spilled_bytes()),
+                        partitioner);
     BucketRecords buckets(blocks,
                           [&] { ReportProgress(kCombiningFraction * blocks.fraction_read()); });
-    round_.combine_buckets(context_, buckets, into);
+    round_.reduce_buckets ? round_.reduce_buckets(context_, buckets, *files_, into)
+                          : round_.combine_buckets(context_, buckets, into);
   }
 
   // What the combiner emits is sorted here, and touches the disk only if it outgrows the buffer.
@@ -99,6 +104,7 @@ class RoundReaders::Reader final : private RecordStream {
   }
 
   TaskContext& context_;
+  mr::internal::FilesPort* const files_;
   const Round& round_;
   const uint32_t place_;
   const size_t memory_bytes_;
@@ -114,10 +120,10 @@ class RoundReaders::Reader final : private RecordStream {
 };
 
 RoundReaders::RoundReaders(TaskContext& context, const mr::internal::Sources& sources,
-                           size_t memory_bytes) {
+                           size_t memory_bytes, mr::internal::FilesPort* files) {
   for (const Round* round : sources.rounds) {
     readers_.push_back(std::make_unique<Reader>(context, *round, readers_.size(),
-                                                memory_bytes / sources.rounds.size()));
+                                                memory_bytes / sources.rounds.size(), files));
     ports_.push_back(&readers_.back()->port());
   }
 }

@@ -12,8 +12,9 @@ namespace millrace {
 // task's progress up to date as they are read.
 class RoundReaders {
  public:
-  // They share `memory_bytes`.
-  RoundReaders(TaskContext& context, const mr::internal::Sources& sources, size_t memory_bytes);
+  // They share `memory_bytes`. `files` is for ReduceBuckets, and only a reduce task has them.
+  RoundReaders(TaskContext& context, const mr::internal::Sources& sources, size_t memory_bytes,
+               mr::internal::FilesPort* files = nullptr);
   ~RoundReaders();
 
   mr::internal::RecordPorts ports() const { return ports_; }

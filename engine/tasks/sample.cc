@@ -1,5 +1,6 @@
 // Total order. A sample is a weight, in eight bytes; then records in order, each a key that stands
-// for that many of the mapper's; then kSlack. Cut points are records too. None has a value.
+// for that many of the mapper's; then kSlack. Cut points are records too. They have values
+// only under SplitGroups.
 #include <algorithm>
 #include <random>
 
@@ -35,14 +36,14 @@ std::string ThinToSample(const std::vector<const char*>& sorted, uint64_t weight
     std::string sample(BytesOf(weight * stride));
     for (size_t i = stride / 2; i < sorted.size() && sample.size() <= kMaxSampleBytes;
          i += stride) {
-      AppendRecord(sample, ReadRecord(sorted[i]).key, "");
+      const RawRecord record = ReadRecord(sorted[i]);
+      AppendRecord(sample, record.key, record.value);
     }
     if (sample.size() <= kMaxSampleBytes) return sample.append(kSlack, '\0');
   }
 }
 
-// Keeps a uniform share of the keys, each with its lottery number, and halves the share whenever
-// they grow too many.
+// Keeps a uniform share of the keys, and halves the share whenever they grow too many.
 class SamplingCollector final : public WindowCollector {
  public:
   explicit SamplingCollector(const TaskContext& context)
@@ -73,21 +74,23 @@ class SamplingCollector final : public WindowCollector {
           partitioner_.cuts_by_bytes()
               ? partitioner_.DecidingBytes(record.key).substr(0, max_key_bytes_)
               : record.key;
-      if (key.size() <= max_key_bytes_) Offer(key, static_cast<uint32_t>(random_()));
+      if (key.size() > max_key_bytes_) return;
+      const size_t value_bytes = round_.splits_groups ? max_key_bytes_ - key.size() : 0;
+      Offer({key, record.value.substr(0, value_bytes)}, static_cast<uint32_t>(random_()));
     });
-    while (drawn_.size() > kMaxDrawnBytes || drawn_keys_ > kMaxDrawnKeys) {
+    while (drawn_.size() > kMaxDrawnBytes || lots_.size() > kMaxDrawnKeys) {
       weight_ *= 2;
-      drawn_keys_ = 0;
-      ForEachRecord(std::exchange(drawn_, {}), [&](const RawRecord& record) {
-        Offer(record.key, Load<uint32_t>(record.value.data()));
-      });
+      const std::vector<uint32_t> lots = std::exchange(lots_, {});
+      auto lot = lots.begin();
+      ForEachRecord(std::exchange(drawn_, {}),
+                    [&](const RawRecord& record) { Offer(record, *lot++); });
     }
   }
 
-  void Offer(std::string_view key, uint32_t lot) {
+  void Offer(const RawRecord& record, uint32_t lot) {
     if ((lot & (weight_ - 1)) != 0) return;
-    AppendRecord(drawn_, key, BytesOf(lot));
-    ++drawn_keys_;
+    AppendRecord(drawn_, record.key, record.value);
+    lots_.push_back(lot);
   }
 
   const Round& round_;
@@ -96,7 +99,7 @@ class SamplingCollector final : public WindowCollector {
   std::mt19937 random_;
   uint64_t weight_ = 1;
   std::string drawn_;
-  size_t drawn_keys_ = 0;
+  std::vector<uint32_t> lots_;  // The lottery number of each drawn record.
 };
 
 struct UnreadSample {
@@ -119,7 +122,7 @@ std::string ChooseCutPoints(std::vector<UnreadSample> samples, const KeyOrder& o
     });
     const RawRecord record = ReadRecord(least->records.data());
     for (; weight_before * partitions >= (cuts + 1) * total_weight; ++cuts) {
-      AppendRecord(cut_points, record.key, "");
+      AppendRecord(cut_points, record.key, record.value);
     }
     weight_before += least->weight;
     least->records = {record.end(), least->records.end()};

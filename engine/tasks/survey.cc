@@ -12,11 +12,36 @@ namespace {
 class SurveyedInputs final : public mr::internal::InputsPort {
  public:
   explicit SurveyedInputs(TaskContext& context) : context_(context) {}
+  ~SurveyedInputs() { context_.set_sampling(false); }
 
   // Rejections are dropped, since the maps will meet the same records and report them.
   mr::internal::LinePort& Open(std::string_view input) override {
-    return lines_.emplace(PiecesOf(input), context_.MakeReading(), context_.progress(),
-                          SplitLines::Listener());
+    return Read(PiecesOf(input), /*is_sample=*/false);
+  }
+
+  mr::internal::LinePort& OpenSample(std::string_view input, int pieces) override {
+    constexpr uint64_t kPieceBytes = 64 * kKiB;
+    const std::vector<proto::Piece> files = PiecesOf(input);
+    uint64_t total = 0;
+    for (const proto::Piece& file : files) total += file.file_bytes();
+    const uint64_t stride =
+        std::max(total / static_cast<uint64_t>(std::max(pieces, 1)), kPieceBytes);
+
+    std::vector<proto::Piece> sample;
+    uint64_t next = stride / 2 - kPieceBytes / 2;  // From the start of the file in hand.
+    for (const proto::Piece& file : files) {
+      // To reach any other place in such a file, all that comes before it would be unpacked.
+      const bool is_sequential = next < file.file_bytes() &&
+                                 InputFile(file, context_.MakeReading().decoding).is_sequential();
+      for (const size_t first = sample.size(); next < file.file_bytes(); next += stride) {
+        if (is_sequential && sample.size() != first) continue;
+        proto::Piece& piece = sample.emplace_back(file);
+        piece.set_offset(is_sequential ? 0 : next);
+        piece.set_length(std::min(kPieceBytes, file.file_bytes() - piece.offset()));
+      }
+      next -= file.file_bytes();
+    }
+    return Read(std::move(sample), /*is_sample=*/true);
   }
 
   std::vector<mr::Piece> FilesOf(std::string_view input) const override {
@@ -35,6 +60,14 @@ class SurveyedInputs final : public mr::internal::InputsPort {
   }
 
  private:
+  SplitLines& Read(std::vector<proto::Piece> pieces, bool is_sample) {
+    Reading reading = context_.MakeReading();
+    reading.is_sample = is_sample;
+    context_.set_sampling(is_sample);
+    return lines_.emplace(std::move(pieces), std::move(reading), context_.progress(),
+                          SplitLines::Listener());
+  }
+
   std::vector<proto::Piece> PiecesOf(std::string_view input) const {
     std::vector<proto::Piece> pieces = context_.Pieces();
     std::erase_if(pieces, [&](const proto::Piece& piece) { return piece.input() != input; });

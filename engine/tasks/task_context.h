@@ -47,6 +47,8 @@ class TaskContext final : public mr::internal::TaskPort {
   Reading MakeReading() const;
   // Gives the job the result of its next survey, and has it declare itself afresh.
   void AddSurvey(std::string result);
+  // For a survey that reads a sample, in which a fault may be the sample's own.
+  void set_sampling(bool sampling) { info_.sampling = sampling; }
   // The job as it would be if its pending test let the loop go on, if it has one that may.
   std::unique_ptr<mr::internal::Definition> DeclareNextTurn() const;
 

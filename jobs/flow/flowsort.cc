@@ -42,6 +42,7 @@ void FlowSort(mr::Job<RankedFlow>& job) {
       out.Line(flow.row.substr(flow.row.find('\t') + 1), flow.total);
     });
   } else {
+    job.SplitGroups();
     job.Format(
         [](const RankedFlow& flow, mr::None, mr::Output& out) { out.Line(flow.row, flow.total); });
   }

@@ -60,7 +60,7 @@ void SortLines(SortJob& job, std::string_view keys, std::string_view separator) 
   } else {
     SortByKeys(job, options);
   }
-  if (options.unique) job.KeepFirst(1);
+  options.unique ? job.KeepFirst(1) : job.SplitGroups();
 }
 
 void Sort(SortJob& job) {

@@ -6,7 +6,9 @@ add_library(tables STATIC
 target_link_libraries(tables PUBLIC Millrace::sdk line_pattern jobs_lib)
 
 millrace_add_builtin_job(group group/combiner.cc group/group.cc group/group_order.cc group/totals.cc)
-millrace_add_builtin_job(join join/join.cc join/join_sides.cc join/spooled_rows.cc)
+millrace_add_builtin_job(join
+  join/hot_keys.cc join/join.cc join/join_records.cc join/join_sides.cc join/match_rows.cc
+  join/spooled_rows.cc)
 millrace_add_builtin_job(select select.cc)
 millrace_add_builtin_job(top top.cc)
 foreach(name group join select top)

@@ -23,6 +23,12 @@ How HowParam(mr::JobSettings& job) {
 
 }  // namespace
 
+int64_t Side::StoredBytes(const mr::Inputs& inputs) const {
+  int64_t bytes = 0;
+  for (const mr::Piece& file : inputs.files(input)) bytes += file.length;
+  return bytes;
+}
+
 JoinSides::JoinSides(mr::JobSettings& job) : left(job, "left"), right(job, "right") {
   job.AddInput(left.input, "The table whose columns come first");
   job.AddInput(right.input, "The table to match it with");
@@ -74,6 +80,7 @@ void JoinSides::DeclareOutput(mr::JobSettings& job) {
     }
     names_.push_back(name);
   }
+  width_ = names_.size();
   format_ = &job.Columns(names_, format,
                          left.rows.has_header() || (writes_pairs() && right.rows.has_header()));
 
@@ -123,17 +130,28 @@ bool JoinSides::AppendGathered(size_t first_column, Buffer& half) {
   return end != nullptr;
 }
 
-bool JoinSides::AppendHalf(const Side& side, mr::RowCursor& row, Buffer& half) {
-  if (keeps_lines_ && &side == &left) {
-    half.Append(row.line());
-    if (!row.is_json()) row.Reject("want a JSON object, as the first file has");
-    return row.is_json();
+size_t JoinSides::MaxHalfBytes(const Side& side, const mr::RowCursor& row) {
+  if (keeps_lines_ && &side == &left) return row.line().size();
+  const std::vector<int>& columns = side.written;
+  if (!columns.empty() && columns.back() - columns.front() + 1 == std::ssize(columns)) {
+    half_ = {&row.cell(columns.front()), columns.size()};
+  } else {
+    gathered_.resize(columns.size());
+    for (size_t i = 0; i < columns.size(); ++i) gathered_[i] = row.cell(columns[i]);
+    half_ = gathered_;
   }
-  gathered_.resize(side.written.size());
-  for (size_t i = 0; i < gathered_.size(); ++i) gathered_[i] = row.cell(side.written[i]);
-  if (AppendGathered(side.first_column, half)) return true;
-  row.Reject(mr::RowFormat::kNotUtf8);
-  return false;
+  return format_->MaxBytes(side.first_column, half_);
+}
+
+char* JoinSides::WriteHalf(char* to, const Side& side, mr::RowCursor& row) {
+  if (keeps_lines_ && &side == &left) {
+    if (row.is_json()) return WritePadded(to, row.line());
+    row.Reject("want a JSON object, as the first file has");
+    return nullptr;
+  }
+  to = format_->WritePadded(to, side.first_column, half_);
+  if (to == nullptr) row.Reject(mr::RowFormat::kNotUtf8);
+  return to;
 }
 
 bool JoinSides::AppendLeftHalfFor(mr::RowCursor& right_row, Buffer& half) {
@@ -144,14 +162,6 @@ bool JoinSides::AppendLeftHalfFor(mr::RowCursor& right_row, Buffer& half) {
   if (AppendGathered(0, half)) return true;
   right_row.Reject(mr::RowFormat::kNotUtf8);
   return false;
-}
-
-std::string_view JoinSides::Join(std::string_view left_half, std::string_view right_half) {
-  if (keeps_lines_) return left_half;
-  char* const start =
-      line_.Reserve(left_half.size() + right_half.size() + mr::RowFormat::kMaxEndBytes);
-  char* const end = WritePadded(WritePadded(start, left_half), right_half);
-  return {start, format_->End(start, end, names_.size())};
 }
 
 }  // namespace millrace::tables

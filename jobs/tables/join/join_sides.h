@@ -19,6 +19,8 @@ struct Side {
   Side(mr::JobSettings& job, std::string input_name)
       : input(std::move(input_name)), rows(job, input) {}
 
+  int64_t StoredBytes(const mr::Inputs& inputs) const;
+
   std::string input;
   mr::Rows rows;
   std::vector<int> keys = {};
@@ -36,12 +38,24 @@ struct JoinSides {
 
   bool writes_pairs() const { return how != How::kSemi && how != How::kAnti; }
 
-  // Each appends a half, or returns false having rejected the row.
-  bool AppendHalf(const Side& side, mr::RowCursor& row, Buffer& half);
-  // For a right row that matches nothing: empty cells, but for its key.
+  // Says how much room WriteHalf needs for this row, and must be called first.
+  size_t MaxHalfBytes(const Side& side, const mr::RowCursor& row);
+  // Returns the half's end, or null having rejected the row. It may scribble on kPadding more.
+  char* WriteHalf(char* to, const Side& side, mr::RowCursor& row);
+  // For a right row that matches nothing: empty cells, but for its key. False if it was rejected.
   bool AppendLeftHalfFor(mr::RowCursor& right_row, Buffer& half);
-  // The row, without its line feed. It lasts until the next call. REQUIRES: both halves are padded.
-  std::string_view Join(std::string_view left_half, std::string_view right_half);
+
+  // These make a row of the output, without its line feed. REQUIRES: both halves are padded.
+  static size_t MaxRowBytes(std::string_view left_half, std::string_view right_half) {
+    return left_half.size() + right_half.size() + mr::RowFormat::kMaxEndBytes;
+  }
+  char* WriteRow(char* to, std::string_view left_half, std::string_view right_half) const {
+    char* const middle = WritePadded(to, left_half);
+    return keeps_lines_ ? middle : format_->End(to, WritePadded(middle, right_half), width_);
+  }
+  void AppendRow(Buffer& row, std::string_view left_half, std::string_view right_half) const {
+    row.Commit(WriteRow(row.Reserve(MaxRowBytes(left_half, right_half)), left_half, right_half));
+  }
 
   Side left, right;
   How how = How::kInner;
@@ -59,7 +73,8 @@ struct JoinSides {
   std::vector<std::string> names_;
   std::vector<std::optional<int>> left_key_places_;
   std::vector<mr::Cell> gathered_;
-  Buffer line_;
+  std::span<const mr::Cell> half_;  // The cells that MaxHalfBytes measured.
+  size_t width_ = 0;
 };
 
 }  // namespace millrace::tables

@@ -22,6 +22,7 @@ void SortRows(TableJob& job, const mr::RowOptions& options, const std::vector<st
   job.Format([whole](std::string_view, std::string_view packed, mr::Output& out) mutable {
     whole.Write(packed, out);
   });
+  job.SplitGroups();
 }
 
 }  // namespace millrace::tables

@@ -23,7 +23,7 @@ bool WholeRows::Format(mr::RowCursor& row, std::string_view& line) {
   for (size_t i = 0; i < cells_.size(); ++i) cells_[i] = row.cell(columns_[i]);
   bytes_.Clear();
   char* const start = bytes_.Reserve(format_->MaxBytes(0, cells_));
-  char* const end = format_->Write(start, 0, cells_);
+  char* const end = format_->WritePadded(start, 0, cells_);
   if (end == nullptr) {
     row.Reject(mr::RowFormat::kNotUtf8);
     return false;

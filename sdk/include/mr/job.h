@@ -179,10 +179,26 @@ class Job : public JobSettings, public Mappers<K, V> {
   // For many keys that each come a few times, far apart. Mappers then sort nothing. Each reducer
   // calls `combine` once, sorts what that emits, and reduces it. The groups that `combine` reads
   // are buckets: unsorted records of a small share of the keys, so that a hash table of them stays
-  // in the cache. A key's records are all in one bucket, unless memory is short.
+  // in the cache. A key's records are all in one bucket.
   template <std::invocable<Task&, Groups<K, V>&, Emitter<K, V>&> F>
   void CombineBuckets(F combine) {
     RoundToChange().combine_buckets = Emitting<K, V>(std::move(combine));
+  }
+
+  // As CombineBuckets, for a job of one round that can write most of its output with no sorting, as
+  // a hash join can. What `reduce` cannot finish it emits, to be sorted and reduced as usual. The
+  // records whose keys `leads` come first in their bucket; otherwise they are in the input's order.
+  template <std::invocable<Task&, Groups<K, V>&, Output&, Emitter<K, V>&> F>
+    requires internal::Text<K>
+  void ReduceBuckets(bool (*leads)(std::string_view key), F reduce) {
+    RoundToChange().leads_bucket = leads;
+    RoundToChange().reduce_buckets = [reduce = std::move(reduce), &job = definition_](
+                                         auto& task, auto& input, auto& files, auto& rest) mutable {
+      Groups<K, V> buckets(input);
+      Output out(task, files, job.row_format.get());
+      Emitter<K, V> unfinished(task, nullptr, rest);
+      reduce(out.task(), buckets, out, unfinished);
+    };
   }
 
   template <std::invocable<Task&, Groups<K, V>&, Output&> F>

@@ -135,6 +135,16 @@ class Writer {
     port_->CountRecords();
   }
 
+  // For a line that the job lays out itself, with no copy. `write(to)` puts it at `to`, without its
+  // LF and in at most `most_bytes`, and may scribble on 63 more. It returns the line's end.
+  template <class F>
+  MR_INLINE void LineInPlace(size_t most_bytes, F write) {
+    char* const end = write(port_->Reserve(most_bytes + 1));
+    *end = '\n';
+    port_->Commit(end + 1);
+    port_->CountRecords();
+  }
+
   // Writes one row of a table, in the format that JobSettings::Columns has set, or else as CSV. A
   // field is a number, a bool, text, a Cell, or a std::optional of one.
   template <class... T>

@@ -43,8 +43,15 @@ class RowFormat {
   // one before, and returns their end. Returns null if JSON is wanted and a cell is not UTF-8.
   // REQUIRES: in JSON, every column has a name.
   char* Write(char* to, size_t first_column, std::span<const Cell> cells) const;
+  // The same, but faster. REQUIRES: 16 bytes can be written past MaxBytes, and read past each cell
+  // that is not empty, as they can be past those of a RowCursor.
+  char* WritePadded(char* to, size_t first_column, std::span<const Cell> cells) const;
   // Ends the row that the Writes have put in [row, end), short of its line feed.
-  char* End(char* row, char* end, size_t columns) const;
+  char* End(char* row, char* end, size_t columns) const {
+    const bool is_done =
+        format_ != TableFormat::kJsonLines && static_cast<size_t>(end - row) >= columns;
+    return is_done ? end : EndAny(row, end, columns);
+  }
 
   static constexpr size_t kMaxEndBytes = 2;
   static constexpr std::string_view kNotUtf8 =
@@ -55,6 +62,7 @@ class RowFormat {
 
  private:
   char* WriteJson(char* to, size_t first_column, std::span<const Cell> cells) const;
+  char* EndAny(char* row, char* end, size_t columns) const;
 
   TableFormat format_;
   char separator_;

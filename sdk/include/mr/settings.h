@@ -129,6 +129,9 @@ class JobSettings {
   // The parts, read in name order, form one sorted sequence. Samples the mapper's keys first, and
   // never splits a group.
   void PartitionByRange() { RoundToChange().partition_by_range = true; }
+  // Lets PartitionByRange cut between the records of one key, so that a key with most of them does
+  // not go to one reducer. It is for a round that only orders records, and has no use for groups.
+  void SplitGroups() { RoundToChange().splits_groups = true; }
 
  protected:
   // Refuses the job if the round may have been made before this call is reached.

@@ -100,6 +100,11 @@ class Inputs {
   // The lines of all its files, in order. They last until the next call. Reject does nothing here,
   // since a map will meet the same line.
   Lines Read(std::string_view name = {}) const { return Lines(port_->Open(name)); }
+  // The same for the lines of that many evenly spaced pieces, of 64 KiB each. A compressed file
+  // gives only its start. A piece may start within quotes, so treat what it shows as a hint.
+  Lines Sample(std::string_view name, int pieces) const {
+    return Lines(port_->OpenSample(name, pieces));
+  }
   // Each file, whole, with the length that it has as stored.
   std::vector<Piece> files(std::string_view name = {}) const { return port_->FilesOf(name); }
   // Bytes of one of those, as stored: fewer only at its end. Unlike its path, this works for S3.

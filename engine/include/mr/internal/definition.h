@@ -73,8 +73,9 @@ class TaskPort {
 // The job's whole input, as a survey sees it. A job with no named inputs has one, named "".
 class InputsPort {
  public:
-  // The lines last until the next call.
+  // The lines last until the next call of either.
   virtual LinePort& Open(std::string_view input) = 0;
+  virtual LinePort& OpenSample(std::string_view input, int pieces) = 0;
   virtual std::vector<Piece> FilesOf(std::string_view input) const = 0;
   virtual std::string ReadStored(const Piece& file, uint64_t offset, size_t size) const = 0;
 

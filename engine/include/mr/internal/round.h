@@ -71,6 +71,8 @@ struct Round {
 
   std::function<void(TaskPort&, RecordPort&, EmitPort&)> combine_run;
   std::function<void(TaskPort&, RecordPort&, EmitPort&)> combine_buckets;
+  std::function<void(TaskPort&, RecordPort&, FilesPort&, EmitPort&)> reduce_buckets;
+  bool (*leads_bucket)(std::string_view key) = nullptr;  // Set with `reduce_buckets`.
   std::function<void(TaskPort&, RecordPort&, FilesPort&)> format;
 
   // Combine, on encoded values. `fold_in_place` is set too if every value has `value_bytes` bytes.
@@ -94,7 +96,9 @@ struct Round {
   std::function<int64_t(std::string_view, int)> partition;
   std::optional<KeyPrefix> partition_by;
   bool partition_by_range = false;
+  bool splits_groups = false;
 
+  bool has_buckets() const { return combine_buckets || reduce_buckets; }
   size_t group_leaves() const { return group_by ? group_by->leaves : key_leaves; }
 };
 
