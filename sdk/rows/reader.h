@@ -23,7 +23,6 @@ class RowsReader {
   void RejectNumber(int column, std::string_view name);
 
   const Cell* cells() const { return cells_.data(); }
-  Task& task() { return task_; }
   const Lines& lines() const { return lines_; }
 
  private:

@@ -177,7 +177,6 @@ void RowCursor::RejectNumber(int column) { reader_->RejectNumber(column, rows_.n
 
 void RowCursor::Reject(std::string_view why) { reader_->lines().Reject(why); }
 
-Task& RowCursor::task() { return reader_->task(); }
 
 bool RowCursor::is_json() const { return rows_.spec_->current.is_json; }
 

@@ -3,7 +3,8 @@
 //
 //   mr::Rows clicks(job);
 //   const int country = clicks.Column("geo.country");
-//   job.MapTask(clicks.ForEachRow([=](mr::RowCursor& row, auto& out) { out.Emit(row[country], 1);
+//   job.MapTask(clicks.ForEachRow([=](mr::RowCursor& row, auto& out) {
+//     out.Emit(row[country], 1);
 //   }));
 #pragma once
 
@@ -53,7 +54,6 @@ class RowCursor {
   void RejectNumber(int column);
   void Reject(std::string_view why);
 
-  Task& task();
   bool is_json() const;
   std::string_view line() const;  // As it was typed.
 
