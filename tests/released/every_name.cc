@@ -127,6 +127,8 @@ void UseChecks(mr::JobSettings& job) {
   const mr::Agreement units = job.AddAgreement("units", "remedy");
   units.Note("value", "place");
   job.Input({.as_text = true});
+  job.Parts({.suffix = ".txt"});
+  Use(mr::Column<mr::Count>{.name = "a", .counts_bytes = true});
 }
 
 void UseRows(mr::Job<Text, Text>& job) {
@@ -134,32 +136,33 @@ void UseRows(mr::Job<Text, Text>& job) {
   Use(job.OptionalFlag("name", "help"), job.RepeatedParam("name", "help"));
   Use(job.Survey([](mr::Task& task, mr::Inputs& inputs) {
     Use(task.info().memory_bytes, task.info().scratch_dir, inputs.files("name"));
+    Use<std::string>(inputs.ReadStored(inputs.files().at(0), 0, 1));
+    Use<int64_t>(inputs.Read().line_number());
     return std::string(inputs.Read("name").input());
   }));
-  job.KeepQuotedLines("name", [](const mr::FileHead& head) {
-    Use(head.file, head.text, head.is_whole);
-    return mr::Quoting{.separator = ',', .hash_comments = false};
-  });
   job.AnyValueOrder();
   job.CombineBuckets([](mr::Task&, auto&, auto&) {});
-  job.ExpectDecimalCommas();
   job.GroupByPrefix([](Text key) { return key.size(); });
 
   const mr::RowOptions options = {
       .separator = ",", .decimal = ".", .quotes = true, .ragged = true, .header = true};
   mr::Rows rows(job, "name", options);
   rows.AllowUnknownHeader();
+  rows.PresumeHeader();
   Use(mr::Rows(job), mr::Rows::Params(job), rows.Column("name"), rows.AllColumns(),
       mr::FoldCase("A"));
   Use(rows.is_surveyed(), rows.is_json(), rows.has_header(), rows.format(), rows.Has("name"));
   Use(rows.name(0), rows.PlaceOf(0), rows.header_line());
   job.MapTask(rows.ForEachRow([](mr::RowCursor& row, auto& out) {
     Use(row.Read(), row[0], row.cell(0).text, row.cell(0).type, row.Number(0), row.Numeral(0));
-    Use(row.task(), row.is_json(), row.line(), out.input());
+    Use(row.is_json(), row.line(), out.input());
     row.Reject("why");
     row.RejectNumber(0);
     out.EmitInPlace(1, [](char* to) { return std::pair(to, mr::PrintNumber(to, 1)); });
   }));
+
+  job.MapTask(
+      [rows](mr::Task& task, mr::Lines& lines, auto&) { Use(mr::RowCursor(rows, task, lines)); });
 
   Use(mr::TableFormat::kTsv, mr::TableFormat::kJsonLines, mr::TableFormat::kAligned,
       mr::Cell::kText, mr::Cell::kJson);
@@ -174,6 +177,32 @@ void UseRows(mr::Job<Text, Text>& job) {
   });
 }
 
+void UseRounds(Job& job) {
+  static_assert(mr::Encodable<std::vector<int>> && mr::Encodable<std::optional<Key>>);
+  const mr::Total<double> total = job.Total<double>("name");
+  total.Add(0.5);
+  Use<double, int64_t>(total.value(), job.Total<int64_t>("other").last_turn());
+
+  job.Name("name");
+  mr::Mappers<Key, int64_t> mappers = job.From("input", "help");
+  mappers.Map([](Text, Emitter&) {});
+  mappers.MapKeyValue([](Text, Text, Emitter&) {});
+  job.From("input").MapTask(UseLines);
+
+  Job& other = job.AddRound<Key, int64_t>("name");
+  Job& next = job.Then<Key, int64_t>("name", [](Group& group, Emitter&) {
+    Use<bool, std::optional<int64_t>>(group.empty(), group.first());
+  });
+  Use<mr::Job<int>>(
+      job.ThenTask<int>("name", [](mr::Task&, Groups&, mr::Emitter<int, mr::None>&) {}));
+  mr::Join<Job, Job> join = job.With(other);
+  Use<Job>(join.Then<Key, int64_t>("name", [](const Key&, Group&, Group&, Emitter&) {}));
+  job.With(other, next).Reduce([](const Key&, Group&, Group&, Group&, mr::Output&) {});
+
+  Use<Job>(mr::Repeat(job, 2, [](Job& last) -> Job& { return last; }));
+  Use<Job>(mr::RepeatUntil(job, 2, [](Job& last, int) { return last; }, [] { return true; }));
+}
+
 void UseTesting() {
   const mr::testing::Options options = {.input = "text",
                                         .files = {{"name", "text"}},
@@ -184,7 +213,7 @@ void UseTesting() {
                                         .inputs = {{"name", "text"}}};
   const mr::testing::Result result = mr::testing::Run(Define, options);
   Use(result.error, result.parts.at("name"), result.counters.at("name"), result.warnings.at(0),
-      result.text());
+      result.text(), result.totals.at("name"));
 }
 
 int main(int argc, char** argv) { return mr::Main(argc, argv, Define); }

@@ -1,12 +1,14 @@
 """This build's public names, one a line, in the form of recordings/*.txt."""
 
+import inspect
 import re
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from faults.wire import proto_files
-from harness import Mrctl, program
+from harness import PYTHON_PACKAGES, SAMPLES, Mrctl, program
 from web.site import Site
 
 
@@ -43,6 +45,10 @@ def json(mrctl: Mrctl) -> Iterator[str]:
     yield from _types("status", mrctl.json("status", job))
     yield from _types("jobs", [each for each in mrctl.json("jobs") if each["id"] == job])
     yield from _types("workers", mrctl.json("workers"))
+    job = mrctl.submit(program("pagerank"), SAMPLES / "links.txt", "-D", "rounds=1").job_id
+    status = mrctl.json("status", job, "--attempts")
+    for member in ("attempts", "parameters", "rounds"):
+        yield from _types(f"status.{member}", status[member])
 
 
 def metrics(mrctl: Mrctl) -> Iterator[str]:
@@ -81,6 +87,31 @@ def protos(_: Mrctl) -> Iterator[str]:
         yield from (line.replace(".millrace.proto.", "") for line in _declarations(file))
 
 
+def _parameters(name: str, function: Callable[..., Any]) -> Iterator[str]:
+    for place, each in enumerate(inspect.signature(function).parameters.values()):
+        if each.name == "self":
+            continue
+        how = "by name" if each.kind == each.KEYWORD_ONLY else f"at {place}"
+        yield f"{name}({each.replace(annotation=each.empty)}) {how}"
+
+
+def python(_: Mrctl) -> Iterator[str]:
+    sys.path.insert(0, str(PYTHON_PACKAGES))
+    import millrace
+
+    for name in millrace.__all__:
+        yield name
+        value = getattr(millrace, name)
+        if inspect.isclass(value):
+            for member in [*vars(value), *inspect.get_annotations(value)]:
+                if member == "__iter__" or not member.startswith("_"):
+                    yield f"{name}.{member}"
+                    if callable(method := getattr(value, member, None)):
+                        yield from _parameters(f"{name}.{member}", method)
+        elif callable(value):
+            yield from _parameters(name, value)
+
+
 LISTS: dict[str, Callable[[Mrctl], Iterator[str]]] = {
-    each.__name__: each for each in (commands, json, metrics, protos)
+    each.__name__: each for each in (commands, json, metrics, protos, python)
 }

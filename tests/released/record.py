@@ -1,4 +1,4 @@
-"""Makes recordings from this build: `cd tests && /usr/bin/python3 -m released.record`.
+"""Records this build: `cd tests && "$(../scripts/test-python)" -m released.record`.
 
 It adds new names to the lists, which is a step of each release. It makes the other recordings only
 if they are absent: when a format gains a version, keep the old ones and their tests beside the new.

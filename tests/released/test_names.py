@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from harness import PROJECT
+from harness import PROJECT, is_sanitized
 
 from released import HERE, RECORDINGS
 from released.names import LISTS
@@ -11,6 +11,8 @@ from released.names import LISTS
 
 @pytest.mark.parametrize("kind", LISTS)
 def test_every_released_name_remains(cluster, kind):
+    if kind == "python" and is_sanitized():
+        pytest.skip("such a build has no extension module")
     released = (RECORDINGS / f"{kind}.txt").read_text().splitlines()
     assert released
     assert sorted(set(released) - set(LISTS[kind](cluster))) == []
