@@ -18,6 +18,7 @@ using mr::internal::Store;
 
 // How many records are folded at once. Their slots must all stay in the nearest cache.
 constexpr size_t kMostInBatch = 128;
+constexpr size_t kCacheLineBytes = 64;
 constexpr uint64_t kLongKey = 0xFF;
 constexpr size_t kLeastSlots = 2 * kMostInBatch;
 constexpr size_t kFirstSlots = 1 << 13;
@@ -138,37 +139,49 @@ void FoldingCollector::FoldQueued() {
   FoldBatch({filling_, std::exchange(queue_cursor_, filling_)});
 }
 
-// The processor cannot predict whether a key is in its first slot, so the first pass has no branch
-// on that. It leaves the other keys to the second.
+// Each pass looks at one slot for every key that is left, so that their waits for memory overlap.
+// None has a branch on what it finds there, which the processor could not predict. The values of a
+// key stay in order.
 void FoldingCollector::FoldBatch(std::string_view queued) {
   if (watcher_) Show(queued);
+  struct Search {
+    char* slot;
+    const char* filled;  // What the slot would hold.
+  };
   std::array<Round::Folding, kMostInBatch + 1> foldings;
-  std::array<const char*, kMostInBatch + 1> others;
-  size_t found = 0, missed = 0;
+  std::array<Search, kMostInBatch + 1> searches, fills;
+  size_t found = 0, left = 0, added = 0;
   const size_t slot_bytes = slot_bytes_;
   for (const char* at = queued.begin(); at != queued.end(); at += sizeof(char*) + slot_bytes) {
-    char* const slot = Load<char*>(at);
-    const size_t is_there = HasTag(slot, Load<Tag>(at + sizeof slot));
-    foldings[found] = {slot + sizeof(Tag), at + sizeof slot + sizeof(Tag)};
-    others[missed] = at;
+    const Search search = {Load<char*>(at), at + sizeof(char*)};
+    const size_t is_there = HasTag(search.slot, Load<Tag>(search.filled));
+    foldings[found] = {search.slot + sizeof(Tag), search.filled + sizeof(Tag)};
+    searches[left] = search;
     found += is_there;
-    missed += 1 - is_there;
+    left += 1 - is_there;
   }
   char* const first = table_.data();
-  char* const end = first + table_.size();
-  for (const char* const at : std::span(others.data(), missed)) {
-    char* slot = Load<char*>(at);
-    const char* const filled = at + sizeof slot;
-    const auto tag = Load<Tag>(filled);
-    while (!(HasTag(slot, tag) | IsFree(slot)))
-      slot = slot + slot_bytes == end ? first : slot + slot_bytes;
-    if (IsFree(slot)) {
-      CopySlot(slot, filled, slot_bytes);
-      ++keys_;
-    } else {
-      foldings[found++] = {slot + sizeof tag, filled + sizeof tag};
+  const char* const end = first + table_.size();
+  while (left != 0) {
+    for (const auto [slot, filled] : std::span(searches.data(), std::exchange(left, 0))) {
+      __builtin_prefetch(slot + 2 * kCacheLineBytes);
+      const auto tag = Load<Tag>(filled);
+      const auto held = Load<Tag>(slot);
+      const size_t is_free = held.high == 0, is_there = HasTag(slot, tag);
+      // The tag of a free slot is all zeros.
+      Store(slot, held.low | (tag.low & (0 - is_free)));
+      Store(slot + 8, held.high | (tag.high & (0 - is_free)));
+      fills[added] = {slot, filled};
+      foldings[found] = {slot + sizeof tag, filled + sizeof tag};
+      searches[left] = {slot + slot_bytes == end ? first : slot + slot_bytes, filled};
+      added += is_free;
+      found += is_there;
+      left += 1 - is_free - is_there;
     }
   }
+  for (const auto [slot, filled] : std::span(fills.data(), added))
+    CopySlot(slot, filled, slot_bytes);
+  keys_ += added;
   round_.fold_in_place({foldings.data(), found});
 }
 
