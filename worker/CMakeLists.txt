@@ -15,9 +15,13 @@ add_library(worker_core STATIC
   attempt/attempt_runner.cc attempt/judge.cc attempt/task_process.cc
   disk/blob_cache.cc disk/work_folder.cc
   objects/fetch_memory.cc objects/object_server.cc objects/read_ahead.cc objects/staging.cc
-  shuffle/fetch_plan.cc shuffle/fetcher.cc shuffle/map_log.cc shuffle/prober.cc
-  shuffle/run_links.cc shuffle/run_receiver.cc shuffle/run_sender.cc shuffle/run_store.cc)
-target_link_libraries(worker_core PUBLIC common s3 proto_orders proto_shuffle worker_process_tree)
+  shuffle/chunk_codec.cc shuffle/fetch_plan.cc shuffle/fetcher.cc shuffle/map_log.cc
+  shuffle/packing_sink.cc shuffle/prober.cc
+  shuffle/run_links.cc shuffle/run_receiver.cc shuffle/run_sender.cc shuffle/run_store.cc
+  shuffle/thread_clock.cc)
+millrace_find_archives(zstd_archive zstd)
+target_link_libraries(worker_core PUBLIC common s3 proto_orders proto_shuffle worker_process_tree
+  PRIVATE ${zstd_archive})
 
 add_library(worker_rpc STATIC master_link.cc serve.cc shuffle/shuffle_rpc.cc)
 target_link_libraries(worker_rpc PUBLIC worker_core common_rpc proto_dispatch)

@@ -12,7 +12,7 @@ struct Budget {
   uint32_t slots = 0;
   uint64_t memory_bytes = 0;
   uint64_t task_bytes = 0;   // For each slot's process and its descendants.
-  uint32_t fetch_calls = 0;  // At once. Each costs buffers.
+  uint32_t fetch_calls = 0;  // At once, and as many compressors. Each costs buffers.
   uint32_t channels = 0;     // Kept open to other workers. So does each of these.
 };
 

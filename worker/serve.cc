@@ -89,7 +89,8 @@ absl::Status ServeAsWorker(const WorkerOptions& options, const std::stop_token& 
   RETURN_IF_ERROR(WithContext("--work-dir", folder.status()));
 
   RunStore runs(**folder);
-  ASSIGN_OR_RETURN(const auto server, ShuffleServer::Start(addresses.listen, credentials, runs));
+  ASSIGN_OR_RETURN(const auto server,
+                   ShuffleServer::Start(addresses.listen, credentials, runs, budget.fetch_calls));
   if (addresses.advertise.port == 0) addresses.advertise.port = server->port();
   ShuffleClient client(credentials, budget.channels);
   Fetcher fetcher(**folder, budget.fetch_calls, NearbyRuns(),

@@ -24,14 +24,17 @@ class PacedWriter {
 
   const Request& request() const { return request_; }
 
-  // Both return false once the caller has gone.
+  bool is_owed_receipt() const { return owed_bytes_ >= kReceiptBytes; }
+
+  // These return false once the caller has gone.
   bool Write(const Chunk& chunk) {
     is_heard_ = is_heard_ && stream_.Write(chunk);
     owed_bytes_ += chunk.data().size();
     return AwaitOwingUnder(kPacedWindowBytes);
   }
+  bool AwaitReceipts() { return AwaitOwingUnder(kReceiptBytes); }
   // Takes the last receipts, so that the caller writes none to a stream that has ended.
-  bool Finish() { return AwaitOwingUnder(kReceiptBytes); }
+  bool Finish() { return AwaitReceipts(); }
 
  private:
   bool AwaitOwingUnder(uint64_t bytes) {

@@ -4,6 +4,7 @@
 silent, so neither can be what saves a job.
 """
 
+import random
 import time
 
 import pytest
@@ -213,7 +214,8 @@ def test_a_lone_task_that_is_stuck_gets_a_backup(make_spread_cluster):
 def test_one_that_sends_at_two_megabits(make_spread_cluster):
     cluster = make_spread_cluster(workers=3)
     cluster.harm(cluster.hosts[0].throttle("2mbit"))
-    lines = [f"{n * 7919 % 300_007:06} {'x' * 93}" for n in range(300_000)]
+    rng = random.Random(1)  # Lines that compress well would cross even this link in time.
+    lines = [rng.randbytes(50).hex() for _ in range(300_000)]
     source = cluster.mrctl.write("lines", "\n".join(lines) + "\n")
     job = cluster.mrctl.submit("sort", source, "--split-size", "2M", "--reducers", 6)
     assert job.lines == sorted(lines)

@@ -20,6 +20,12 @@ HUB = "10.77.0.1"
 Mend = Callable[[], None]
 
 
+def sent_bytes(pid: int) -> int:
+    """By the host of that process, to other hosts."""
+    lines = Path(f"/proc/{pid}/net/dev").read_text().splitlines()
+    return next(int(line.split(":")[1].split()[8]) for line in lines if "eth0:" in line)
+
+
 class Host:
     def __init__(self, name: str, address: str, hub: "Host | None" = None) -> None:
         self.name = name

@@ -6,20 +6,33 @@
 #include <optional>
 
 #include "common/limits.h"
+#include "proto/shuffle.pb.h"
+#include "worker/shuffle/packing_credit.h"
 
 namespace millrace {
 
-// One call's. The time that our own disk takes over a chunk is not held against the source.
+// One call's. The time that our own disk takes over a chunk is not held against the source,
+// nor is the time that it takes to compress one. Bytes count as they are on the link.
 class FetchPace {
  public:
   using Clock = std::chrono::steady_clock;
 
-  explicit FetchPace(Clock::time_point now) : waiting_since_(now) {}
+  FetchPace(const proto::FetchRequest& request, Clock::time_point now)
+      : started_(now), waiting_since_(now), credit_(PackingCredit::In(request)) {
+    credit_.NoteCall();
+  }
 
   // A source that serves several callers sends as much to each of the others.
-  void NoteChunk(uint64_t bytes, uint32_t other_callers, Clock::time_point now) {
-    sent_bytes_ += bytes * (uint64_t{1} + other_callers);
+  // `queued` is how much of the wait for the chunk was a wait for a processor.
+  void NoteChunk(const proto::FetchChunk& chunk, Clock::duration queued, Clock::time_point now) {
+    const uint64_t bytes = chunk.data().size();
+    const std::chrono::microseconds busy(chunk.busy_micros());
+    const std::chrono::microseconds packing(chunk.pack_micros());
+    credit_.NotePacked(chunk.unpacked_bytes(), bytes, packing);
+    credit_.NoteCarried(bytes, chunk.other_callers(), Silence(now) - queued - busy);
+    sent_bytes_ += bytes * (uint64_t{1} + chunk.other_callers());
     waited_ += Silence(now);
+    packing_ += packing;
     waiting_since_.reset();
   }
   void NoteWaiting(Clock::time_point now) { waiting_since_ = now; }
@@ -28,16 +41,27 @@ class FetchPace {
     return now - waiting_since_.value_or(now);
   }
   Clock::duration Waited(Clock::time_point now) const { return waited_ + Silence(now); }
+  const PackingCredit& credit() const { return credit_; }
   uint64_t sent_bytes() const { return sent_bytes_; }
-  double BytesPerSecond(Clock::time_point now) const {
-    const std::chrono::duration<double> waited = Waited(now) + std::chrono::microseconds(1);
-    return static_cast<double>(sent_bytes_) / waited.count();
+
+  // The link also works while either end is busy with zstd, so a compressed call shows only bounds
+  // on its speed. These are equal for a plain call.
+  double MostBytesPerSecond(Clock::time_point now) const { return Over(Waited(now) - packing_); }
+  double LeastBytesPerSecond(Clock::time_point now) const {
+    return Over(packing_.count() > 0 ? now - started_ : Waited(now));
   }
 
  private:
+  double Over(std::chrono::duration<double> time) const {
+    return static_cast<double>(sent_bytes_) / std::max(time.count(), 1e-6);
+  }
+
+  Clock::time_point started_;
   uint64_t sent_bytes_ = 0;
   Clock::duration waited_{};
+  Clock::duration packing_{};
   std::optional<Clock::time_point> waiting_since_;
+  PackingCredit credit_;
 };
 
 // What this worker has lately seen its network do.
@@ -47,13 +71,13 @@ class UsualPace {
     constexpr uint64_t kTellingBytes = 256 * kKiB;  // A smaller call shows delay, not speed.
     constexpr double kFading = 0.9;
     if (finished.sent_bytes() < kTellingBytes) return;
-    best_ = std::clamp(std::max(finished.BytesPerSecond(now), kFading * best_), kLeast, kMost);
+    best_ = std::clamp(std::max(finished.LeastBytesPerSecond(now), kFading * best_), kLeast, kMost);
   }
 
   bool IsSlow(const FetchPace& call, FetchPace::Clock::time_point now) const {
     constexpr auto kTellingWait = std::chrono::milliseconds(500);
     constexpr double kTimesSlower = 8;
-    return call.Waited(now) >= kTellingWait && kTimesSlower * call.BytesPerSecond(now) < best_;
+    return call.Waited(now) >= kTellingWait && kTimesSlower * call.MostBytesPerSecond(now) < best_;
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "worker/shuffle/fetcher.h"
 
 #include "worker/shuffle/run_receiver.h"
+#include "worker/shuffle/thread_clock.h"
 
 namespace millrace {
 
@@ -104,7 +105,7 @@ void Fetcher::AddSlowCalls(proto::WorkerHeartbeat& heartbeat) {
     trouble.set_why(fetch.pace.sent_bytes() == 0
                         ? fmt::format("no chunk in {:.1f} s",
                                       std::chrono::duration<double>(fetch.pace.Waited(now)).count())
-                        : fmt::format("{:.1f} Mbit/s", 8e-6 * fetch.pace.BytesPerSecond(now)));
+                        : fmt::format("{:.1f} Mbit/s", 8e-6 * fetch.pace.MostBytesPerSecond(now)));
   }
 }
 
@@ -119,6 +120,11 @@ bool Fetcher::StartFetch() {
     for (const auto& [id, plan] : plans_) {
       if (plan->has_demand() != urgent) continue;
       if (std::optional<FetchCall> call = plan->NextCall()) {
+        // On loopback there is no link to spare.
+        if (!call->is_on_this_machine) {
+          call->request.mutable_packing()->set_credit_micros(
+              static_cast<int32_t>(credits_.Of(call->peer.worker_id).balance().count()));
+        }
         fetches_.emplace_front(plan, *std::move(call));
         return true;
       }
@@ -130,11 +136,15 @@ bool Fetcher::StartFetch() {
 FetchOutcome Fetcher::RunFetch(Fetch& fetch, const std::stop_token& stop) {
   const std::stop_callback on_stop(stop, [&] { fetch.cancel.request_stop(); });
   RunReceiver receiver(fetch.call, links_);
+  const ThreadClock clock;
+  ThreadTime taken_at = clock.Now();
   const auto take = [&](const proto::FetchChunk& chunk) {
+    const ThreadTime wait = clock.Now() - taken_at;
     std::unique_lock lock(mutex_);
-    fetch.pace.NoteChunk(chunk.data().size(), chunk.other_callers(), Clock::now());
+    fetch.pace.NoteChunk(chunk, wait.queued, Clock::now());
     lock.unlock();
     const bool wants_more = receiver.Take(chunk);
+    taken_at = clock.Now();
     lock.lock();
     fetch.pace.NoteWaiting(Clock::now());
     return wants_more;
@@ -153,6 +163,8 @@ void Fetcher::Work(const std::stop_token& stop) {
     lock.unlock();
     const FetchOutcome outcome = RunFetch(*fetch, stop);
     lock.lock();
+    if (fetch->call.request.has_packing())
+      credits_.Set(fetch->call.peer.worker_id, fetch->pace.credit());
     usual_pace_.Add(fetch->pace, Clock::now());
     fetch->is_outdated ? fetch->plan->Abandon(fetch->call)
                        : fetch->plan->Finish(fetch->call, outcome);

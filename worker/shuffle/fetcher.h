@@ -52,7 +52,7 @@ class Fetcher {
     FetchCall call;
     std::stop_source cancel = {};
     bool is_outdated = false;  // It was cancelled since its maps have run again.
-    FetchPace pace{Clock::now()};
+    FetchPace pace{call.request, Clock::now()};
   };
 
   std::shared_ptr<FetchPlan> PlanOf(const ShuffleId& id) const;
@@ -72,6 +72,7 @@ class Fetcher {
   std::map<ShuffleId, std::shared_ptr<FetchPlan>> plans_;
   std::list<Fetch> fetches_;
   UsualPace usual_pace_;
+  LinkCredits credits_;
   std::vector<std::jthread> threads_;
 };
 

@@ -21,7 +21,9 @@ RunReceiver::RunReceiver(const FetchCall& call, RunLinks& links)
 }
 
 bool RunReceiver::Take(const proto::FetchChunk& chunk) {
-  if (!TakeHeaders(chunk) || !TakeData(chunk.data())) {
+  std::optional<std::string_view> data = chunk.data();
+  if (chunk.unpacked_bytes() > 0) data = unpacker_.Unpack(chunk.data(), chunk.unpacked_bytes());
+  if (!data || !TakeHeaders(chunk) || !TakeData(*data)) {
     outcome_.source_error = MalformedAnswer();
     return false;
   }

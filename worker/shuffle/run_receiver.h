@@ -7,6 +7,7 @@
 #include <deque>
 #include <vector>
 
+#include "worker/shuffle/chunk_codec.h"
 #include "worker/shuffle/fetch_call.h"
 #include "worker/shuffle/run_links.h"
 
@@ -45,6 +46,7 @@ class RunReceiver {
 
   const FetchCall& call_;
   RunLinks& links_;
+  ChunkUnpacker unpacker_;
   FetchOutcome outcome_;
   std::deque<Awaited> awaited_;
   std::vector<Batch> batches_;  // Parallel to FetchCall::files.

@@ -9,20 +9,19 @@
 #include "common/rpc/paced.h"
 #include "common/system/crash_point.h"
 #include "proto/shuffle.grpc.pb.h"
+#include "worker/shuffle/packing_sink.h"
 
 namespace millrace {
 namespace {
 
-// A chunk is copied several times on its way, so it should fit the processor's cache. With many
-// callers chunks shrink, which bounds memory without making any caller wait for another.
-constexpr size_t kLargestChunkBytes = 256 * kKiB;
+// With many callers chunks shrink, which bounds memory without making any caller wait for another.
 constexpr size_t kSmallestChunkBytes = 16 * kKiB;
 constexpr size_t kAllChunksBytes = 1 * kMiB;
 
 class ShuffleService final : public proto::Shuffle::Service, public ShuffleServer {
  public:
-  ShuffleService(const Credentials& credentials, const RunStore& store)
-      : credentials_(credentials), store_(store) {}
+  ShuffleService(const Credentials& credentials, const RunStore& store, size_t packers)
+      : credentials_(credentials), store_(store), packers_(packers) {}
   ~ShuffleService() override {
     if (rpc_.server != nullptr) rpc_.server->Shutdown(std::chrono::system_clock::now());
   }
@@ -43,9 +42,20 @@ class ShuffleService final : public proto::Shuffle::Service, public ShuffleServe
     PacedWriter writer(*stream);
     const size_t chunk_bytes =
         std::clamp(kAllChunksBytes / ++callers_, kSmallestChunkBytes, kLargestChunkBytes);
+    // Buffers on the way take a megabyte before a write blocks. An early receipt tells sooner.
+    bool needs_receipt =
+        PackingCredit::In(writer.request()).is_in_doubt() && writer.request().has_packing();
+    const auto write = [&](const proto::FetchChunk& chunk) {
+      if (!writer.Write(chunk)) return false;
+      if (!needs_receipt || !writer.is_owed_receipt()) return true;
+      needs_receipt = false;
+      return writer.AwaitReceipts();
+    };
+    const ThreadClock clock;
+    PackingSink sink(writer.request(), packers_, write, [&] { return clock.Now(); });
     SendRuns(store_, writer.request(), chunk_bytes, [&](proto::FetchChunk& chunk) {
       chunk.set_other_callers(callers_ - 1);
-      const bool is_heard = writer.Write(chunk);
+      const bool is_heard = sink.Send(chunk);
       CrashPoint("serve");
       return is_heard;
     });
@@ -56,6 +66,7 @@ class ShuffleService final : public proto::Shuffle::Service, public ShuffleServe
  private:
   const Credentials& credentials_;
   const RunStore& store_;
+  ChunkPackers packers_;
   std::atomic<size_t> callers_ = 0;
   RpcServer rpc_;
 };
@@ -64,8 +75,9 @@ class ShuffleService final : public proto::Shuffle::Service, public ShuffleServe
 
 absl::StatusOr<std::unique_ptr<ShuffleServer>> ShuffleServer::Start(const Address& listen,
                                                                     const Credentials& credentials,
-                                                                    const RunStore& store) {
-  auto service = std::make_unique<ShuffleService>(credentials, store);
+                                                                    const RunStore& store,
+                                                                    size_t packers) {
+  auto service = std::make_unique<ShuffleService>(credentials, store, packers);
   RETURN_IF_ERROR(service->Listen(listen));
   return service;
 }

@@ -12,12 +12,14 @@
 
 namespace millrace {
 
-// Serves until it is destroyed. The arguments of Start must outlive it.
+// Serves until it is destroyed. The arguments of Start must outlive it. At most `packers` chunks
+// are compressed at once.
 class ShuffleServer {
  public:
   static absl::StatusOr<std::unique_ptr<ShuffleServer>> Start(const Address& listen,
                                                               const Credentials& credentials,
-                                                              const RunStore& store);
+                                                              const RunStore& store,
+                                                              size_t packers);
   virtual ~ShuffleServer() = default;
 
   virtual uint16_t port() const = 0;
