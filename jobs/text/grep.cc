@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "jobs/text/line_pattern.h"
+#include "jobs/text/matching_lines.h"
 
 namespace {
 
@@ -16,8 +17,9 @@ void Grep(mr::Job<std::string_view>& job) {
   if (!pattern->error().empty())
     job.RefuseParam("pattern", "a regular expression; " + pattern->error());
 
-  job.Map([pattern](std::string_view line, auto& out) {
-    if (pattern->IsFoundIn(line)) out.Emit(line);
+  job.MapTask([text, pattern](mr::Task&, mr::Lines& lines, auto& out) {
+    millrace::ForEachMatchingLine(text, *pattern, lines,
+                                  [&](std::string_view line) { out.Emit(line); });
   });
   job.Reducers(0);
 }

@@ -1,0 +1,1 @@
+millrace_add_test(grep_test SOURCES grep_test.cc LIBRARIES matching_lines)
