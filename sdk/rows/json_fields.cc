@@ -2,7 +2,6 @@
 // only what it is asked for, so every value of a line is visited.
 #include "sdk/rows/json_fields.h"
 
-#include <unordered_map>
 #include <vector>
 
 #include "mr/internal/quick_split.h"
@@ -20,24 +19,6 @@ using simdjson::error_code;
 #define MR_TRY_JSON(call)                           \
   if (const error_code error = (call)) [[unlikely]] \
   return error
-
-// A node in the tree of the wanted paths, which stands for one value of a line.
-struct PathNode {
-  struct Child {
-    std::string_view key;
-    PathNode* node;
-    bool exact_case;
-  };
-
-  // One of 64 bits, chosen so that keys which differ only in letter case have the same.
-  MR_INLINE static uint64_t BitOf(std::string_view key) {
-    return uint64_t{1} << (key.empty() ? 0 : (key.size() * 8 + (key[0] & 31)) % 64);
-  }
-
-  int column = -1;          // The column that takes this value, if any does.
-  uint64_t child_bits = 0;  // Rules out most keys at a glance.
-  std::vector<Child> children;
-};
 
 MR_INLINE inline std::string_view WithoutEndBlanks(std::string_view token) {
   while (!token.empty() && static_cast<unsigned char>(token.back()) <= ' ') {
@@ -82,29 +63,15 @@ MR_INLINE inline std::string_view UpToQuote(const char* text) {
 
 class JsonFields::Walker {
  public:
-  Walker(std::span<const AskedColumn> columns, int first_of_all)
-      : columns_(columns), first_of_all_(first_of_all), is_inexact_(columns.size()) {
-    for (int i = 0; i < std::ssize(columns); ++i) {
-      if (columns[i].is_of_all) {
-        top_fields_.emplace(columns[i].text, i);
-      } else {
-        AddPath(columns[i], i);
-      }
-    }
-  }
-
-  size_t Expect(std::string_view lines) { return documents_.StartBatch(lines); }
+  Walker(std::span<const AskedColumn> columns, JsonPaths& paths)
+      : columns_(columns), paths_(paths), is_inexact_(columns.size()) {}
 
   Outcome Read(std::string_view line, Cell* cells) {
     cells_ = cells;
-    if ((document_ = documents_.FindInBatch(line)) != nullptr) {
-      if (documents_.EndInBatch(line, !WalkDocument())) return outcome_;
-    }
-    document_ = &alone_;
-    error_code error = documents_.ParseAlone(line, alone_);
+    error_code error = documents_.Parse(line, document_);
     outcome_ = kRow;
     if (!error) error = WalkDocument();
-    if (!error && !alone_.current_location().error()) error = simdjson::TRAILING_CONTENT;
+    if (!error && !document_.current_location().error()) error = simdjson::TRAILING_CONTENT;
     if (error && outcome_ != kBad) why_ = Explain(error, line);
     return error ? kBad : outcome_;
   }
@@ -115,36 +82,17 @@ class JsonFields::Walker {
     std::string path;
     ondemand::object object;
     // Only a whole line of JSON names fields.
-    if (Read(line, nullptr) != kRow || documents_.ParseAlone(line, alone_)) return;
-    if (!alone_.get_object().get(object)) ListObject(object, path, 1, note);
+    if (Read(line, nullptr) != kRow || documents_.Parse(line, document_)) return;
+    if (!document_.get_object().get(object)) ListObject(object, path, 1, note);
   }
 
  private:
-  // A key may have dots in it, so a.b.c is reached by a then b.c as well as by a.b then c.
-  void AddPath(const AskedColumn& column, int index) {
-    const std::string_view path = column.text;
-    std::vector<std::pair<PathNode*, size_t>> parents = {{&root_, 0}};
-    for (size_t end = 0; end <= path.size(); ++end) {
-      if (end < path.size() && path[end] != '.') continue;
-      const auto [entry, is_new] = nodes_.try_emplace(path.substr(0, end));
-      PathNode& node = entry->second;
-      for (const auto& [parent, start] : parents) {
-        if (!is_new) break;
-        const std::string_view key = path.substr(start, end - start);
-        parent->children.push_back({key, &node, column.exact_case});
-        parent->child_bits |= PathNode::BitOf(key);
-      }
-      parents.emplace_back(&node, end + 1);
-    }
-    parents.back().first->column = index;
-  }
-
   MR_INLINE error_code WalkDocument() {
     std::fill_n(cells_, columns_.size(), Cell{{}, Cell::kNull});
     outcome_ = kRow;
     ondemand::object object;
-    MR_TRY_JSON(document_->get_object().get(object));
-    return WalkObject(object, &root_, 1);
+    MR_TRY_JSON(document_.get_object().get(object));
+    return WalkObject(object, &paths_.root(), 1);
   }
 
   MR_INLINE error_code KeyOf(ondemand::field& field, std::string_view& key) const {
@@ -153,49 +101,28 @@ class JsonFields::Walker {
     return simdjson::SUCCESS;
   }
 
-  MR_INLINE static const PathNode* FindChild(const PathNode& parent, std::string_view key,
-                                             bool& is_inexact) {
-    if ((parent.child_bits & PathNode::BitOf(key)) == 0) return nullptr;
-    const PathNode* found = nullptr;
-    for (const PathNode::Child& child : parent.children) {
-      if (child.key.size() != key.size()) continue;
-      // Keys are short, and most differ at once, so a call would cost more than the comparison.
-      size_t same = 0;
-      while (same < key.size() && child.key[same] == key[same]) ++same;
-      if (same == key.size()) return child.node;
-      if (!child.exact_case && std::ranges::equal(child.key, key, {}, LowerAscii, LowerAscii))
-        found = child.node;
-    }
-    is_inexact = found != nullptr;
-    return found;
-  }
-
-  error_code WalkObject(ondemand::object& object, const PathNode* parent, int depth) {
+  error_code WalkObject(ondemand::object& object, const JsonPath* parent, int depth) {
     for (auto result : object) {
       MR_TRY_JSON(result.error());
       ondemand::field& field = result.value_unsafe();
       std::string_view key;
       MR_TRY_JSON(KeyOf(field, key));
       bool is_inexact = false;
-      const PathNode* const node =
-          parent != nullptr ? FindChild(*parent, key, is_inexact) : nullptr;
+      const JsonPath* const node = parent != nullptr ? parent->FindChild(key, is_inexact) : nullptr;
       Cell cell;
       MR_TRY_JSON(WalkValue(field.value(), node, depth, cell));
       if (node != nullptr && node->column >= 0) MR_TRY_JSON(Fill(node->column, cell, is_inexact));
-      if (depth == 1 && first_of_all_ >= 0) MR_TRY_JSON(FillTopField(key, cell));
+      if (depth == 1 && paths_.wants_top_fields()) MR_TRY_JSON(FillTopField(key, cell));
     }
     return simdjson::SUCCESS;
   }
 
-  error_code WalkArray(ondemand::array& array, const PathNode* parent, int depth) {
+  error_code WalkArray(ondemand::array& array, const JsonPath* parent, int depth) {
     size_t index = 0;
     for (auto result : array) {
       MR_TRY_JSON(result.error());
       ondemand::value& value = result.value_unsafe();
-      bool is_inexact = false;
-      const PathNode* const node = parent != nullptr && !parent->children.empty()
-                                       ? FindChild(*parent, std::to_string(index++), is_inexact)
-                                       : nullptr;
+      const JsonPath* const node = parent != nullptr ? parent->FindElement(index++) : nullptr;
       Cell cell;
       MR_TRY_JSON(WalkValue(value, node, depth, cell));
       if (node != nullptr && node->column >= 0) MR_TRY_JSON(Fill(node->column, cell, false));
@@ -203,7 +130,7 @@ class JsonFields::Walker {
     return simdjson::SUCCESS;
   }
 
-  MR_INLINE error_code WalkValue(ondemand::value& value, const PathNode* node, int depth,
+  MR_INLINE error_code WalkValue(ondemand::value& value, const JsonPath* node, int depth,
                                  Cell& cell) {
     std::string_view token = value.raw_json_token();
     const char first = *token.data();
@@ -225,7 +152,7 @@ class JsonFields::Walker {
                                                                       : simdjson::NUMBER_ERROR;
   }
 
-  error_code WalkContainer(ondemand::value& value, const PathNode* node, int depth, Cell& cell) {
+  error_code WalkContainer(ondemand::value& value, const JsonPath* node, int depth, Cell& cell) {
     if (depth == kMaxJsonDepth) return simdjson::DEPTH_ERROR;
     const char* const start = value.raw_json_token().data();
     if (*start == '{') {
@@ -238,7 +165,7 @@ class JsonFields::Walker {
       MR_TRY_JSON(WalkArray(array, node, depth + 1));
     }
     const char* next = nullptr;
-    if (document_->current_location().get(next)) return simdjson::INCOMPLETE_ARRAY_OR_OBJECT;
+    if (document_.current_location().get(next)) return simdjson::INCOMPLETE_ARRAY_OR_OBJECT;
     cell = {WithoutEndBlanks({start, next}), Cell::kJson};
     return simdjson::SUCCESS;
   }
@@ -259,19 +186,10 @@ class JsonFields::Walker {
   }
 
   error_code FillTopField(std::string_view key, const Cell& cell) {
-    // Rows mostly have their fields in one order.
-    if (++last_top_field_ >= std::ssize(columns_) || !columns_[last_top_field_].is_of_all)
-      last_top_field_ = first_of_all_;
-    if (top_fields_.empty() || columns_[last_top_field_].text != key) {
-      const auto found = top_fields_.find(key);
-      if (found == top_fields_.end()) {
-        outcome_ = kNewField;
-        why_ = key;
-        return simdjson::SUCCESS;
-      }
-      last_top_field_ = found->second;
-    }
-    return Fill(last_top_field_, cell, false);
+    if (const int column = paths_.FindTopField(key); column >= 0) return Fill(column, cell, false);
+    outcome_ = kNewField;
+    why_ = key;
+    return simdjson::SUCCESS;
   }
 
   void ListObject(ondemand::object& object, std::string& path, int depth,
@@ -308,15 +226,9 @@ class JsonFields::Walker {
   }
 
   const std::span<const AskedColumn> columns_;
-  const int first_of_all_;
-  PathNode root_;
-  std::unordered_map<std::string_view, PathNode> nodes_;  // By path.
-  std::unordered_map<std::string_view, int> top_fields_;  // Those of AllColumns.
-  int last_top_field_ = -1;
-
+  JsonPaths& paths_;
   JsonDocuments documents_;
-  ondemand::document alone_;
-  ondemand::document* document_ = nullptr;  // The one being walked.
+  ondemand::document document_;
   Cell* cells_ = nullptr;
   std::vector<uint8_t> is_inexact_;  // For each cell, whether its key was in another letter case.
   Outcome outcome_ = kRow;
@@ -326,15 +238,15 @@ class JsonFields::Walker {
 #undef MR_TRY_JSON
 
 JsonFields::JsonFields(std::span<const AskedColumn> columns, int first_of_all)
-    : walker_(std::make_unique<Walker>(columns, first_of_all)) {}
+    : paths_(columns, first_of_all),
+      scanner_(paths_, columns.size()),
+      walker_(std::make_unique<Walker>(columns, paths_)) {}
 
 JsonFields::~JsonFields() = default;
 
-size_t JsonFields::Expect(std::string_view lines) { return walker_->Expect(lines); }
-
 const std::string& JsonFields::why() const { return walker_->why(); }
 
-JsonFields::Outcome JsonFields::Read(std::string_view line, Cell* cells) {
+JsonFields::Outcome JsonFields::ReadCarefully(std::string_view line, Cell* cells) {
   return walker_->Read(line, cells);
 }
 

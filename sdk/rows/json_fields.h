@@ -1,4 +1,5 @@
-// Finds fields in a line of JSON, through simdjson, whose header is compiled only here.
+// Finds fields in a line of JSON. A JsonScanner takes nearly every sound line. The rest go through
+// simdjson, which has the last word on them and shows what is wrong.
 #pragma once
 
 #include <functional>
@@ -8,12 +9,10 @@
 #include <string_view>
 
 #include "mr/row_format.h"
+#include "sdk/rows/json_paths.h"
+#include "sdk/rows/json_scanner.h"
 
 namespace mr::internal {
-
-struct AskedColumn;
-
-inline constexpr int kMaxJsonDepth = 1000;
 
 class JsonFields {
  public:
@@ -25,18 +24,23 @@ class JsonFields {
 
   // Checks all of the line, and fills in a cell for each column. They last until the next call, and
   // as long as the line. That of an absent field has null data. REQUIRES: the line has kSlack.
-  Outcome Read(std::string_view line, Cell* cells);
+  Outcome Read(std::string_view line, Cell* cells) {
+    return ReadQuickly(line, cells) ? kRow : ReadCarefully(line, cells);
+  }
   const std::string& why() const;  // Of the last kBad; or, of the last kNewField, its name.
 
-  // Only for speed: says that these lines, where they lie, are the next to be read. Returns how
-  // many bytes it has prepared; call it again before reading any other. REQUIRES: they have kSlack.
-  size_t Expect(std::string_view lines);
+  // The two halves of Read, which tests hold to the same answer. The first may decline any line.
+  bool ReadQuickly(std::string_view line, Cell* cells) { return scanner_.Scan(line, cells); }
+  Outcome ReadCarefully(std::string_view line, Cell* cells);
 
   // Calls `note(path, is_top)` for each field outside arrays, as far as the line is JSON.
   void List(std::string_view line, const std::function<void(const std::string&, bool)>& note);
 
  private:
   class Walker;
+
+  JsonPaths paths_;
+  JsonScanner scanner_;
   const std::unique_ptr<Walker> walker_;
 };
 

@@ -178,11 +178,8 @@ bool RowsReader::HasRightWidth(std::string_view line, RowCells row) {
 }
 
 bool RowsReader::ReadJson(std::string_view line) {
-  line = TrimCell(line);
+  if (!line.starts_with('{') || !line.ends_with('}')) line = TrimCell(line);
   if (line.empty()) return Count("empty_rows");
-  if (const int64_t offset = lines_.offset(); offset >= json_expected_until_) [[unlikely]] {
-    json_expected_until_ = offset + static_cast<int64_t>(json_->Expect(lines_.ahead()));
-  }
   const JsonFields::Outcome outcome = json_->Read(line, cells_.data());
   if (outcome == JsonFields::kBad) return Reject(json_->why());
   if (outcome == JsonFields::kNewField) {

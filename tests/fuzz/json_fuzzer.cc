@@ -1,5 +1,5 @@
 // A line is a row exactly if simdjson's DOM, which checks everything, takes it for an object.
-// Lines give the same in a batch as alone.
+// The scanner, which remembers keys from line to line, gives what the careful way does.
 #include <simdjson.h>
 
 #include <cstdlib>
@@ -13,21 +13,19 @@ namespace {
 using namespace mr::internal;
 
 // REQUIRES: the text has kSlack.
-void CompareBatchWithLines(std::string_view text, std::span<const AskedColumn, 2> columns) {
-  JsonFields batch(columns, -1), alone(columns, -1);
-  for (size_t start = 0, expected = 0, end = 0; start < text.size(); start = end + 1) {
+void CompareScannerWithWalker(std::string_view text, std::span<const AskedColumn, 2> columns) {
+  JsonFields fields(columns, columns[1].is_of_all ? 1 : -1);
+  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
     end = std::min(text.find('\n', start), text.size());
     const std::string_view line = TrimCell(text.substr(start, end - start));
-    if (line.empty()) continue;
-    if (start >= expected) expected = start + batch.Expect(text.substr(start));
     mr::Cell got[2], wanted[2];
-    const JsonFields::Outcome outcome = alone.Read(line, wanted);
-    if (batch.Read(line, got) != outcome) std::abort();
+    if (!fields.ReadQuickly(line, got)) continue;
     const auto is_same = [](const mr::Cell& a, const mr::Cell& b) {
-      return a.text == b.text && a.type == b.type;
+      return a.text == b.text && a.type == b.type &&
+             (a.text.data() == nullptr) == (b.text.data() == nullptr);
     };
-    if (outcome == JsonFields::kRow ? !std::ranges::equal(got, wanted, is_same)
-                                    : batch.why() != alone.why()) {
+    if (fields.ReadCarefully(line, wanted) != JsonFields::kRow ||
+        !std::ranges::equal(got, wanted, is_same)) {
       std::abort();
     }
   }
@@ -39,7 +37,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string padded = std::string(data, data + size) + std::string(kSlack, '}');
   const std::string_view line(padded.data(), size);
   const AskedColumn columns[] = {AskedColumn("a.b"), AskedColumn("a.0")};
-  CompareBatchWithLines(line, columns);
+  CompareScannerWithWalker(line, columns);
+  AskedColumn with_all[] = {AskedColumn("a.b"), AskedColumn("a")};
+  with_all[1].is_of_all = true;
+  CompareScannerWithWalker(line, with_all);
   mr::Cell cells[2];
   JsonFields fields(columns, -1);
   const JsonFields::Outcome outcome = fields.Read(line, cells);
