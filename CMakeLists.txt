@@ -4,11 +4,7 @@ project(Millrace VERSION 0.1.0 DESCRIPTION "Distributed MapReduce with no JVM" L
 option(MILLRACE_PROGRAMS "Build the master, worker, client and built-in jobs" ${PROJECT_IS_TOP_LEVEL})
 option(MILLRACE_ROWS "Build <mr/rows.h>, which needs the source of simdjson" ${MILLRACE_PROGRAMS})
 option(MILLRACE_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
-set(tested_compiler OFF)
-if(PROJECT_IS_TOP_LEVEL AND "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" MATCHES "^GNU 12")
-  set(tested_compiler ON)
-endif()
-option(MILLRACE_WERROR "Stop at a compiler's warning, as scripts/test does" ${tested_compiler})
+option(MILLRACE_WERROR "Stop at a compiler's warning, as scripts/test does" OFF)
 set(MILLRACE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
 include(CMakeDependentOption)
 # An interpreter that was built with no sanitizer cannot load a module that has one.

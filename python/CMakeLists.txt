@@ -1,5 +1,5 @@
 # The package `millrace`: its extension module, and where its files go.
-if(NOT SKBUILD AND NOT Python_EXECUTABLE)
+if(NOT SKBUILD AND NOT Python_EXECUTABLE AND EXISTS /usr/bin/python3)
   set(Python_EXECUTABLE /usr/bin/python3)
 endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
@@ -11,7 +11,11 @@ if(SKBUILD)
   set(linking BACKEND_MODULE nanobind_backend)
 else()
   # Debian's source, which scripts/install-packages unpacks, so that this build needs no PyPI.
-  find_package(nanobind CONFIG REQUIRED PATHS /usr/local/src/millrace/nanobind/cmake NO_DEFAULT_PATH)
+  find_package(nanobind CONFIG QUIET HINTS /usr/local/src/millrace/nanobind/cmake)
+  if(NOT nanobind_FOUND)
+    message(FATAL_ERROR "Cannot find nanobind. Set nanobind_DIR to the folder cmake in its source, or "
+      "leave the Python package out with -DMILLRACE_PYTHON=OFF.")
+  endif()
   set(linking "")
 endif()
 nanobind_add_module(python_engine NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${linking}
