@@ -18,14 +18,29 @@ install(DIRECTORY docs/ DESTINATION share/doc/millrace)
 install(FILES CHANGELOG.md DESTINATION share/doc/millrace)
 install(DIRECTORY samples DESTINATION share/millrace)
 install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system)
+include(cmake/Licences.cmake)
 
 # CPack's settings are global, so they are left to a project that embeds Millrace.
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
+
+# The project has no mailbox, and .invalid is reserved for an address that must reach nobody.
+set(MILLRACE_MAINTAINER "The Millrace developers <millrace@maintainer.invalid>"
+  CACHE STRING "Whom the .deb names as its maintainer")
+if(NOT SKBUILD)
+  string(TIMESTAMP package_date "%a, %d %b %Y 00:00:00 +0000" UTC)
+  set(changelog ${PROJECT_BINARY_DIR}/share/doc/millrace/changelog)
+  configure_file(deploy/debian/changelog.in ${changelog} @ONLY)
+  add_custom_command(OUTPUT ${changelog}.gz COMMAND gzip -9nkf ${changelog} DEPENDS ${changelog} VERBATIM)
+  target_sources(millrace_manual PRIVATE ${changelog}.gz)
+  install(FILES ${changelog}.gz DESTINATION share/doc/millrace)
+  install(FILES deploy/debian/lintian-overrides DESTINATION share/lintian/overrides RENAME millrace)
+endif()
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME millrace)
-set(CPACK_PACKAGE_CONTACT "The Millrace developers")
+set(CPACK_PACKAGE_CONTACT ${MILLRACE_MAINTAINER})
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
