@@ -3,7 +3,7 @@ find_path(MILLRACE_SIMDJSON simdjson.cpp PATHS /usr/local/src/millrace/simdjson
 
 target_sources(sdk PRIVATE
   decimal_mark.cc dialect.cc file_layout.cc first_file.cc header_line.cc json_fields.cc
-  json_paths.cc json_scanner.cc reader.cc rows.cc simdjson.cc)
+  json_marks.cc json_paths.cc json_scanner.cc reader.cc rows.cc simdjson.cc)
 target_include_directories(sdk SYSTEM PRIVATE ${MILLRACE_SIMDJSON})
 # The library's own code draws warnings, and its private names may be anything.
 set_source_files_properties(simdjson.cc TARGET_DIRECTORY sdk PROPERTIES

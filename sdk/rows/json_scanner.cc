@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "mr/internal/quick_split.h"
-#include "sdk/rows/json_documents.h"
 
 namespace mr::internal {
 namespace {
@@ -19,34 +18,20 @@ MR_INLINE inline const char* SkipJsonBlanks(const char* at) {
   return at;
 }
 
-// A bit for each of 32 bytes that is a quote, a backslash or a control character; and for each that
-// is beyond ASCII, if `Bytes` is signed. Flipping one bit puts the quote next to the controls.
-template <class Bytes>
-MR_INLINE inline uint64_t FindStringStops(const char* at) {
-  const auto stops = [](Bytes bytes) MR_INLINE {
-    return MaskOf(((bytes ^ 2) < ('"' ^ 2) + 1) | (bytes == '\\'));
-  };
-  return stops(Load<Bytes>(at)) | stops(Load<Bytes>(at + 16)) << 16;
-}
-
 // Null if there is none.
-MR_INLINE inline const char* TakeJsonDigits(const char* start) {
-  for (const char* at = start;; at += 16) {
-    // The sum takes the digits to the ten least signed bytes.
-    const auto bytes = std::bit_cast<Signed16>(Load<Bytes16>(at) + (0x80 - '0'));
-    if (const uint64_t others = MaskOf(bytes > -128 + 9)) [[likely]] {
-      at += std::countr_zero(others);
-      return at != start ? at : nullptr;
-    }
-  }
+MR_INLINE inline const char* TakeJsonDigits(const JsonMarks& marks, const char* at) {
+  const char* const end = marks.SkipDigits(at);
+  return end != at ? end : nullptr;
 }
 
-// A digit after a leading zero is left, so whatever expects a comma there declines it.
-MR_INLINE inline const char* TakeUnsignedNumber(const char* at) {
-  at = *at == '0' ? at + 1 : TakeJsonDigits(at);
-  if (at != nullptr && *at == '.') at = TakeJsonDigits(at + 1);
+MR_INLINE inline const char* TakeJsonNumber(const JsonMarks& marks, const char* at) {
+  at += *at == '-';
+  const char* const start = at;
+  at = TakeJsonDigits(marks, at);
+  if (at == nullptr || ((*start == '0') & (at != start + 1))) return nullptr;
+  if (*at == '.') at = TakeJsonDigits(marks, at + 1);
   if (at == nullptr || (*at | 0x20) != 'e') return at;
-  return TakeJsonDigits(at + (at[1] == '-' || at[1] == '+' ? 2 : 1));
+  return TakeJsonDigits(marks, at + (at[1] == '-' || at[1] == '+' ? 2 : 1));
 }
 
 // The number that four hexadecimal digits spell, or a negative one.
@@ -124,49 +109,24 @@ std::string_view JsonScanner::Unescape(std::string_view text) {
   return {start, to};
 }
 
-[[gnu::noinline]] const char* JsonScanner::TakeAnyString(const char* at, std::string_view* text) {
-  const char* const start = ++at;
-  bool has_escapes = false;
-  Bytes16 all_bits = {};
-  for (;;) {
-    if (at > last_) return nullptr;
-    all_bits |= Load<Bytes16>(at) | Load<Bytes16>(at + 16);
-    const uint64_t stops = FindStringStops<Bytes16>(at);
-    if (stops == 0) {
-      at += 32;
-      continue;
-    }
-    at += std::countr_zero(stops);
-    if (at > last_) return nullptr;
-    if (*at == '"') break;
-    has_escapes = true;
-    do {
-      int code = 0;
-      if (*at != '\\' || (at = TakeJsonEscape(at, code)) == nullptr) return nullptr;
-    } while (*at == '\\');
+// `at` is the string's first stop.
+[[gnu::noinline]] const char* JsonScanner::SkipEscapes(const char* at) const {
+  while (*at == '\\') {
+    int code = 0;
+    if ((at = TakeJsonEscape(at, code)) == nullptr) return nullptr;
+    if (*at != '\\') at = marks_.FindStringStop(at);
   }
-  is_ascii_ &= MaskOf(all_bits >= 0x80) == 0;
-  if (text != nullptr) *text = has_escapes ? Unescape({start, at}) : std::string_view(start, at);
-  return at + 1;
+  return *at == '"' ? at : nullptr;
 }
 
-// The end may lie past the line's, by less than 32 bytes.
 template <bool kIsWanted>
 MR_INLINE inline const char* JsonScanner::TakeString(const char* at, std::string_view& text) {
-  const char* end = at + 1;
-  uint64_t stops = FindStringStops<Signed16>(end);
-  for (; stops == 0; stops = FindStringStops<Signed16>(end)) {
-    if ((end += 32) > last_) return nullptr;
-  }
-  end += std::countr_zero(stops);
+  const char* end = marks_.FindStringStop(++at);
+  text = {at, end};
   if (*end != '"') [[unlikely]] {
-    if (!kIsWanted) return TakeAnyString(at, nullptr);
-    std::string_view any;  // So that `text` can stay in registers.
-    end = TakeAnyString(at, &any);
-    text = any;
-    return end;
+    if ((end = SkipEscapes(end)) == nullptr) return nullptr;
+    if (kIsWanted) text = Unescape({at, end});
   }
-  text = {at + 1, end};
   return end + 1;
 }
 
@@ -177,12 +137,9 @@ MR_INLINE inline const char* JsonScanner::TakeValue(const char* at, const JsonPa
   const auto is_word = [](const char* text, const char* word)
                            MR_INLINE { return Load<uint32_t>(text) == Load<uint32_t>(word); };
   const char* end = nullptr;
-  if (*at == '"') {
-    end = TakeString<kIsWanted>(at, cell.text);
-    return end != nullptr && end <= last_ ? end : nullptr;
-  }
+  if (*at == '"') return TakeString<kIsWanted>(at, cell.text);
   if (*at <= '9') {
-    end = *at == '-' ? TakeUnsignedNumber(at + 1) : TakeUnsignedNumber(at);
+    end = TakeJsonNumber(marks_, at);
   } else if (*at == '{' || *at == '[') {
     if (depth == kMaxJsonDepth) return nullptr;
     end = *at == '{' ? TakeObject(at, path, depth + 1) : TakeArray(at, path, depth + 1);
@@ -206,7 +163,7 @@ MR_INLINE inline const char* JsonScanner::TakeNewKey(const char* at, const JsonP
   if (*at != '"' && *(at = SkipJsonBlanks(at)) != '"') return nullptr;
   std::string_view name;
   at = TakeString<true>(at, name);
-  if (at == nullptr || at > last_) return nullptr;
+  if (at == nullptr) return nullptr;
   if (*at != ':' && *(at = SkipJsonBlanks(at)) != ':') return nullptr;
   if (*++at <= ' ') at = SkipJsonBlanks(at);
 
@@ -274,20 +231,13 @@ const char* JsonScanner::TakeArray(const char* at, const JsonPath* path, int dep
 }
 
 bool JsonScanner::Scan(std::string_view line, Cell* cells) {
-  if (!line.starts_with('{') || !line.ends_with('}')) return false;
+  if (!line.starts_with('{') || !line.ends_with('}') || !marks_.Mark(line)) return false;
   std::fill_n(cells, columns_, Cell{{}, Cell::kNull});
   first_ = &line.front();
   last_ = &line.back();
   cells_ = cells;
   key_count_ = unescaped_bytes_ = 0;
-  is_ascii_ = true;
-  if (TakeObject(first_, &paths_.root(), 1) == last_ + 1 &&
-      (is_ascii_ || simdjson::validate_utf8(line.data(), line.size()))) {
-    return true;
-  }
-  // A known key is not checked again, and those of this line may not be UTF-8.
-  for (size_t i = 0; i < std::min(key_count_, kKnownKeys); ++i) keys_[i].size = 0;
-  return false;
+  return TakeObject(first_, &paths_.root(), 1) == last_ + 1;
 }
 
 }  // namespace mr::internal

@@ -1,4 +1,4 @@
-// Checks a line of JSON and finds its wanted values in one pass, with no index of its tokens.
+// Checks a line of JSON and finds its wanted values in one pass, with no list of its tokens.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "mr/row_format.h"
+#include "sdk/rows/json_marks.h"
 #include "sdk/rows/json_paths.h"
 
 namespace mr::internal {
@@ -46,8 +47,7 @@ class JsonScanner {
   const char* TakeValue(const char* at, const JsonPath* path, int depth, Cell& cell);
   template <bool kIsWanted>
   const char* TakeString(const char* at, std::string_view& text);
-  // For a string with more than plain ASCII. `text` may be null.
-  const char* TakeAnyString(const char* at, std::string_view* text);
+  const char* SkipEscapes(const char* at) const;  // Up to the closing quote.
 
   std::string_view Unescape(std::string_view text);
   bool Fill(int column, const Cell& cell);
@@ -55,6 +55,7 @@ class JsonScanner {
   JsonPaths& paths_;
   const size_t columns_;
   std::array<Key, kKnownKeys> keys_;  // In the order of the latest line, round and round.
+  JsonMarks marks_;
   std::string unescaped_;
 
   // These are of the line being scanned.
@@ -63,7 +64,6 @@ class JsonScanner {
   Cell* cells_ = nullptr;
   size_t key_count_ = 0;
   size_t unescaped_bytes_ = 0;
-  bool is_ascii_ = true;
 };
 
 }  // namespace mr::internal

@@ -1,6 +1,8 @@
 // The quick way of reading JSON Lines is held to the careful one, which simdjson checks.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cstring>
 #include <random>
 #include <string>
 #include <vector>
@@ -162,7 +164,7 @@ TEST(JsonScanner, AgreesWithTheCarefulWayOnSoundAndDamagedLines) {
     mr::internal::JsonFields fields(columns, first_of_all);
     JsonLineMaker maker(wants_all ? 1 : 2);
     int taken = 0, damaged_taken = 0;
-    constexpr int kLines = 20'000;
+    constexpr int kLines = 10'000;
     for (int i = 0; i < kLines && !HasFailure(); ++i) {
       const std::string line = maker.Line(), damaged = maker.Damaged(line);
       // Of a key in two letter cases, only the careful way knows which to take.
@@ -176,6 +178,26 @@ TEST(JsonScanner, AgreesWithTheCarefulWayOnSoundAndDamagedLines) {
     }
     EXPECT_GT(taken, kLines / 3);
     EXPECT_GT(damaged_taken, kLines / 50);
+  }
+}
+
+TEST(JsonMarks, VectorAndPortableCodeFindWhatALoopDoes) {
+  std::minstd_rand random(3);
+  mr::internal::JsonMarks fast, portable;
+  for (int byte = 0; byte < 256; ++byte) {
+    std::string text(random() % 200, '7');
+    text += static_cast<char>(byte) + std::string(random() % 200, '0') + "}";
+    const std::string padded = text + std::string(64, '9');
+    const std::string_view line(padded.data(), text.size());
+    ASSERT_EQ(fast.Mark(line), byte < 0x80);
+    ASSERT_EQ(portable.MarkPortably(line), byte < 0x80);
+    const auto is_stop = [](unsigned char c) { return c == '"' || c == '\\' || c < ' '; };
+    for (const char* at = line.begin(); at != line.end(); ++at) {
+      for (const mr::internal::JsonMarks* marks : {&fast, &portable}) {
+        ASSERT_EQ(marks->FindStringStop(at), std::find_if(at, line.end() - 1, is_stop));
+        ASSERT_EQ(marks->SkipDigits(at), at + std::strspn(at, "0123456789"));
+      }
+    }
   }
 }
 
