@@ -75,8 +75,9 @@ bool LinePattern::IsFoundIn(std::string_view line) {
 
 bool LinePattern::IsWordCharacter(char32_t code, std::string_view bytes) {
   const auto [entry, is_new] = is_word_character_.try_emplace(code);
-  if (is_new) entry->second = RE2::FullMatch({bytes.data(), bytes.size()}, word_character_);
-  return entry->second;
+  if (!is_new) return entry->second;
+  if (!word_character_) word_character_.emplace(R"([\pL\pM\pN_])");
+  return entry->second = RE2::FullMatch({bytes.data(), bytes.size()}, *word_character_);
 }
 
 }  // namespace millrace

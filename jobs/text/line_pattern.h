@@ -25,8 +25,8 @@ class LinePattern {
   bool IsWordCharacter(char32_t code, std::string_view bytes);
 
   RE2 plain_;
-  std::optional<RE2> tagged_;  // For lines beyond ASCII, if the pattern speaks of words.
-  RE2 word_character_{R"([\pL\pM\pN_])"};
+  std::optional<RE2> tagged_;          // For lines beyond ASCII, if the pattern speaks of words.
+  std::optional<RE2> word_character_;  // Made when first needed, since that takes a millisecond.
   std::unordered_map<char32_t, bool> is_word_character_;
   std::string copy_;
 };

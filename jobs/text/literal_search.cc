@@ -47,7 +47,19 @@ __attribute__((target("avx2"), always_inline)) inline __m256i LoadTable(const ui
 
 }  // namespace
 
-LiteralSearch::LiteralSearch(const std::vector<Literal>& literals, std::string_view sample) {
+LiteralSearch::Instructions LiteralSearch::BestInstructions() {
+#ifdef __x86_64__
+  if (!__builtin_cpu_supports("avx2")) return Instructions::kPlain;
+  const bool has_more = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi");
+  return has_more ? Instructions::kAvx512 : Instructions::kAvx2;
+#else
+  return Instructions::kPlain;
+#endif
+}
+
+LiteralSearch::LiteralSearch(const std::vector<Literal>& literals, std::string_view sample,
+                             Instructions instructions)
+    : instructions_(instructions) {
   std::array<int, 256> counts = {};
   for (const unsigned char byte : sample) ++counts[byte];
   // A literal that is shorter than a window blunts its bucket, so those of a size go together.
@@ -70,6 +82,7 @@ void LiteralSearch::Add(const Literal& literal, size_t window, size_t bucket) {
     const auto allow = [&](unsigned char byte) {
       by_low_half_[i][byte % 16] |= bit;
       if (i == 0) by_first_high_half_[byte / 16] |= bit;
+      by_six_bits_[i][byte % 64] |= bit;
       by_byte_[byte] |= uint64_t{bit} << 8 * i;
     };
     if (window + i < literal.size()) {
@@ -111,14 +124,14 @@ inline bool LiteralSearch::StopsAt(std::string_view text, size_t at, unsigned bu
   return misses > 32 + at / 2;
 }
 
-size_t LiteralSearch::FindPortably(std::string_view text) const {
-  // Byte i has the buckets whose windows may start with the latest i + 1 bytes.
-  uint64_t state = 0;
+size_t LiteralSearch::FindPlainly(std::string_view text) const {
+  // Byte i has the buckets whose windows cannot start with the latest i + 1 bytes.
+  uint64_t state = ~uint64_t{0};
   size_t misses = 0;
   constexpr size_t kLast = kWindowBytes - 1;
   for (size_t at = 0; at < text.size() + kLast; ++at) {
-    state = (state << 8 | 0xFF) & by_byte_[static_cast<unsigned char>(text.data()[at])];
-    const auto buckets = static_cast<unsigned>(state >> 8 * kLast);
+    state = state << 8 | ~by_byte_[static_cast<unsigned char>(text.data()[at])];
+    const auto buckets = static_cast<uint8_t>(~state >> 8 * kLast);
     if (buckets != 0 && StopsAt(text, at - kLast, buckets, misses)) return at - kLast;
   }
   return text.size();
@@ -151,13 +164,44 @@ __attribute__((target("avx2"))) size_t LiteralSearch::FindWithAvx2(std::string_v
   }
   return text.size();
 }
+
+__attribute__((target("avx512bw,avx512vbmi"))) size_t
+LiteralSearch::FindWithAvx512(std::string_view text) const {
+  __m512i tables[kWindowBytes];
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kWindowBytes; ++i) tables[i] = _mm512_loadu_si512(by_six_bits_[i].data());
+  size_t misses = 0;
+  for (size_t start = 0; start < text.size(); start += 64) {
+    // The block's last windows would reach past the slack, so these few bytes are left unsearched.
+    if (text.size() - start < kWindowBytes) return start;
+    __m512i found = _mm512_set1_epi8(-1);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kWindowBytes; ++i) {
+      const __m512i bytes = _mm512_loadu_si512(text.data() + start + i);
+      found &= _mm512_maskz_permutexvar_epi8(~uint64_t{0}, bytes, tables[i]);
+    }
+    uint64_t places = _mm512_test_epi8_mask(found, found);
+    if (places == 0) [[likely]] {
+      continue;
+    }
+    uint8_t buckets[64];
+    std::memcpy(buckets, &found, sizeof buckets);
+    for (; places != 0; places &= places - 1) {
+      const size_t at = start + std::countr_zero(places);
+      if (at >= text.size()) return text.size();
+      if (StopsAt(text, at, buckets[at - start], misses)) return at;
+    }
+  }
+  return text.size();
+}
 #endif
 
 size_t LiteralSearch::Find(std::string_view text) const {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return FindWithAvx2(text);
+  if (instructions_ == Instructions::kAvx512) return FindWithAvx512(text);
+  if (instructions_ == Instructions::kAvx2) return FindWithAvx2(text);
 #endif
-  return FindPortably(text);
+  return FindPlainly(text);
 }
 
 }  // namespace millrace

@@ -13,17 +13,20 @@ namespace millrace {
 // For each of its bytes, the values that it may have.
 using Literal = std::vector<std::string>;
 
-// Each literal is known by a window of a few bytes. Tables that are indexed by half a byte give the
-// buckets of literals whose windows may start at a place, and only those are compared in full.
+// Each literal is known by a window of a few bytes. Tables that are indexed by part of a byte give
+// the buckets of literals whose windows may start at a place, and only those are compared in full.
 class LiteralSearch {
  public:
+  enum class Instructions { kPlain, kAvx2, kAvx512 };  // A processor that has one has those before.
+  static Instructions BestInstructions();
+
   // The windows are those whose bytes are rarest in `sample`. REQUIRES: no literal is empty.
-  LiteralSearch(const std::vector<Literal>& literals, std::string_view sample);
+  LiteralSearch(const std::vector<Literal>& literals, std::string_view sample,
+                Instructions instructions = BestInstructions());
 
   // A place in `text`, or its size, before which no literal ends. It is nearly always within one.
   // REQUIRES: `text` has kSlack.
   size_t Find(std::string_view text) const;
-  size_t FindPortably(std::string_view text) const;
 
  private:
   static constexpr size_t kWindowBytes = 5;
@@ -39,13 +42,17 @@ class LiteralSearch {
   using NibbleTable = std::array<uint8_t, 16>;  // Each entry has a bit for each bucket.
 
   void Add(const Literal& literal, size_t window, size_t bucket);
+  size_t FindPlainly(std::string_view text) const;
   size_t FindWithAvx2(std::string_view text) const;
+  size_t FindWithAvx512(std::string_view text) const;
   // Whether to stop at a window of these buckets. `misses` counts the comparisons that fail.
   bool StopsAt(std::string_view text, size_t at, unsigned buckets, size_t& misses) const;
 
+  const Instructions instructions_;
   std::array<std::vector<Needle>, kBuckets> buckets_;
   std::array<NibbleTable, kWindowBytes> by_low_half_ = {};
   NibbleTable by_first_high_half_ = {};
+  std::array<std::array<uint8_t, 64>, kWindowBytes> by_six_bits_ = {};
   std::array<uint64_t, 256> by_byte_ = {};  // Has a byte of buckets for each place in a window.
 };
 

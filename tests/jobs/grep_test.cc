@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <mr/testing.h>
 
+#include <algorithm>
 #include <random>
 #include <string>
 #include <vector>
@@ -61,6 +62,16 @@ std::string RandomLines(std::mt19937& random, size_t count, const Pieces& ends) 
   return text;
 }
 
+// One for each set of instructions that this processor has.
+std::vector<LiteralSearch> SearchesFor(const std::vector<Literal>& literals,
+                                       std::string_view sample) {
+  std::vector<LiteralSearch> searches;
+  for (int i = 0; i <= static_cast<int>(LiteralSearch::BestInstructions()); ++i) {
+    searches.emplace_back(literals, sample, static_cast<LiteralSearch::Instructions>(i));
+  }
+  return searches;
+}
+
 void GrepJob(mr::Job<std::string_view>& job) {
   const std::string text = job.Param("pattern", "", "");
   const bool searches = job.Param("searches", false, "");
@@ -96,11 +107,14 @@ TEST(Grep, EveryLineThatMatchesHasARequiredLiteral) {
     const std::string_view sample(text.data(), random() % 500);
     const auto literals = RequiredLiterals(pattern, sample);
     if (!literals) continue;
-    const LiteralSearch search(*literals, sample);
+    const std::vector<LiteralSearch> searches = SearchesFor(*literals, sample);
     LinePattern each(pattern);
     for (size_t start = 0, end = 0; (end = text.find('\n', start)) != text.npos; start = end + 1) {
       const std::string_view line(text.data() + start, end - start);
-      if (search.Find(line) < line.size() && search.FindPortably(line) < line.size()) continue;
+      const auto finds = [&](const LiteralSearch& search) {
+        return search.Find(line) < line.size();
+      };
+      if (std::ranges::all_of(searches, finds)) continue;
       ++ruled_out;
       EXPECT_FALSE(each.IsFoundIn(line)) << pattern << " in " << line;
     }
@@ -139,12 +153,13 @@ TEST(Grep, FindsEachOfManyWordsAtAnyPlace) {
     words.push_back(Joined({"a", "b", "c", "d", "e", "é"}, 3 + random() % 20, random));
     pattern += (i == 0 ? "" : "|") + words.back();
   }
-  const LiteralSearch search(RequiredLiterals(pattern, "").value(), "");
+  const auto searches = SearchesFor(RequiredLiterals(pattern, "").value(), "");
   for (const std::string& word : words) {
     const size_t before = random() % 100;
     const std::string padded = std::string(before, ' ') + word + std::string(64, ' ');
     const std::string_view text(padded.data(), before + word.size());
-    for (const size_t found : {search.Find(text), search.FindPortably(text)}) {
+    for (const LiteralSearch& search : searches) {
+      const size_t found = search.Find(text);
       EXPECT_GE(found, before);
       EXPECT_LT(found, text.size());
     }
