@@ -48,18 +48,18 @@ __attribute__((target("avx2,bmi2,pclmul"))) bool CheckQuotesWithAvx2(std::string
   return (faults | was_quoted) == 0;
 }
 
+// Writes `kAtOnce` places at a time, found or not: a branch for each would be mispredicted.
+template <int kAtOnce>
 __attribute__((target("avx2,bmi,bmi2,popcnt"))) size_t FindByteWithAvx2(std::string_view text,
                                                                         char byte, uint32_t base,
                                                                         uint32_t* places) {
   uint32_t* next = places;
   for (size_t at = 0; at < text.size(); at += 64) {
     uint64_t found = MatchesOf(text, at, byte);
-
-    // Four at a time, found or not: a branch for each would be mispredicted.
     uint32_t* const end = next + std::popcount(found);
     do {
 #pragma GCC unroll 4
-      for (int i = 0; i < 4; ++i) {
+      for (int i = 0; i < kAtOnce; ++i) {
         *next++ = base + static_cast<uint32_t>(at + _tzcnt_u64(found));
         found = _blsr_u64(found);
       }
@@ -83,7 +83,11 @@ size_t FindBytePortably(std::string_view text, char byte, uint32_t base, uint32_
 size_t FindByte(std::string_view text, char byte, uint32_t base, uint32_t* places) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
-    return FindByteWithAvx2(text, byte, base, places);
+    // The head shows whether a block of 64 bytes will often have more than one.
+    const std::string_view head = text.substr(0, 2048), rest = text.substr(head.size());
+    const size_t count = FindByteWithAvx2<4>(head, byte, base, places);
+    const auto find = count * 96 < head.size() ? FindByteWithAvx2<1> : FindByteWithAvx2<4>;
+    return count + find(rest, byte, base + static_cast<uint32_t>(head.size()), places + count);
   }
 #endif
   return FindBytePortably(text, byte, base, places);

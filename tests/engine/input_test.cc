@@ -92,6 +92,18 @@ TEST(ByteScanTest, VectorAndPortableCodeAgree) {
   }
 }
 
+TEST(ByteScanTest, FindsShortLinesAfterALongOne) {
+  std::mt19937 random(1);
+  for (size_t first = 1900; first < 2200; ++first) {
+    const std::string padded = std::string(first, 'a') + RandomText(random, 400, "\nabcdefghij");
+    const std::string_view text(padded.data(), padded.size() - 64);
+    std::vector<uint32_t> fast(padded.size()), portable(padded.size());
+    fast.resize(FindByte(text, '\n', 7, fast.data()));
+    portable.resize(FindBytePortably(text, '\n', 7, portable.data()));
+    ASSERT_EQ(fast, portable);
+  }
+}
+
 TEST_F(InputTest, EverySplitEdgeGivesEachLineOnce) {
   std::mt19937 random(2);
   for (int round = 0; round < 40; ++round) {
