@@ -23,6 +23,7 @@ struct CommandLine {
   SiteOptions site;
   std::string state_dir;
   std::string scratch_dir;
+  std::string blob_dir;
   MasterOptions master;
   CredentialFlags credentials;
 };
@@ -42,6 +43,7 @@ Flag AddFlags(Flags& flags, CommandLine& line) {
                     "How long a worker may be silent before its work is given to others");
   line.credentials.AddServerFlags(flags);
   flags.AddNumber("--private", line.master.private_workers, 1, UINT32_MAX, "").Hidden();
+  flags.AddText("--blob-dir", "DIR", line.blob_dir, "Where shipped files are kept").Hidden();
   return http;
 }
 
@@ -58,6 +60,7 @@ absl::StatusOr<MasterOptions> FinishOptions(const CommandLine& line) {
   std::error_code error;
   options.state_dir = std::filesystem::absolute(options.state_dir, error);
   if (error) return ErrnoError("find", line.state_dir, error.value());
+  options.blob_dir = line.blob_dir.empty() ? options.state_dir / "blobs" : Path(line.blob_dir);
   if (IsS3Url(line.scratch_dir)) {
     RETURN_IF_ERROR(WithContext("--scratch-dir", s3::CheckUrl(line.scratch_dir)));
     options.scratch_dir = line.scratch_dir;

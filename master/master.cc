@@ -17,7 +17,6 @@ using namespace std::chrono_literals;
 
 constexpr auto kTickPeriod = 100ms;
 constexpr auto kStoreRetryPeriod = 1s;
-constexpr const char* kBlobFolder = "blobs";
 
 Duration SinceBoot() {
   timespec time = {};
@@ -60,9 +59,9 @@ absl::StatusOr<Master*> Master::Open(const MasterOptions& options) {
   const Retention retention;
   ASSIGN_OR_RETURN(auto store, options.is_private() ? JobStore::OpenInMemory(retention)
                                                     : JobStore::Open(options.state_dir, retention));
-  ASSIGN_OR_RETURN(auto blobs, BlobStore::Open(options.state_dir / kBlobFolder,
-                                               {.capacity_bytes = retention.blob_bytes,
-                                                .durable = !options.is_private()}));
+  ASSIGN_OR_RETURN(auto blobs,
+                   BlobStore::Open(options.blob_dir, {.capacity_bytes = retention.blob_bytes,
+                                                      .durable = !options.is_private()}));
   RETURN_IF_ERROR(ReleaseUnadmitted(*store));
   ASSIGN_OR_RETURN(const SavedState saved, store->Load());
   return new Master(options, std::move(store), std::move(blobs), saved);
@@ -107,7 +106,7 @@ void Master::Dissolve() {
   jobs_changed_.wait(lock, [&] { return live_jobs_.empty(); });
   lock.unlock();
   scratch_.RemoveAll();
-  RemoveTree(options_.state_dir / kBlobFolder).IgnoreError();
+  RemoveTree(options_.blob_dir).IgnoreError();
   rmdir(options_.state_dir.c_str());
 }
 

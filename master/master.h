@@ -23,6 +23,7 @@ Time Now();
 
 struct MasterOptions {
   Path state_dir;
+  Path blob_dir;
   Path scratch_dir;  // Empty if there is none.
   std::chrono::milliseconds worker_timeout = std::chrono::seconds(10);
   uint32_t private_workers = 0;  // If not 0, it serves one `mrctl run`, which starts this many.

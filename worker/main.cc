@@ -33,6 +33,7 @@ void AddFlags(Flags& flags, WorkerOptions& options, bool& is_private) {
                 "For the worker and its tasks together (default: half of the machine's)");
   options.credentials.AddServerFlags(flags);
   flags.AddSwitch("--private", is_private, "Serve one `mrctl run`").Hidden();
+  flags.AddText("--blob-dir", "DIR", options.blob_dir, "The master's, to copy from").Hidden();
   const auto read_held_task = [&](const std::string& name) {
     options.held_task = name;
     return CheckTaskName(name);

@@ -96,7 +96,8 @@ absl::Status ServeAsWorker(const WorkerOptions& options, const std::stop_token& 
   Fetcher fetcher(**folder, budget.fetch_calls, NearbyRuns(),
                   std::bind_front(&ShuffleClient::Fetch, &client));
   MasterLink link(options.master, credentials);
-  BlobCache blobs(**folder, kBlobCacheBytes, std::bind_front(&MasterLink::Download, &link));
+  BlobCache blobs(**folder, kBlobCacheBytes, std::bind_front(&MasterLink::Download, &link),
+                  options.blob_dir);
   SpareMemories fetch_memories;
   const WorkerServices services = {
       **folder,         blobs,          runs,

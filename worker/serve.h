@@ -18,6 +18,7 @@ struct WorkerOptions {
   uint64_t memory_bytes = 0;
   CredentialFlags credentials;
   std::string held_task;
+  std::string blob_dir;
 };
 
 // Works until `stop`, or after `drain` until no job needs this worker. By then its tasks are dead

@@ -1,6 +1,7 @@
 #include "client/cluster/private_cluster.h"
 
 #include <absl/strings/str_split.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -18,11 +19,13 @@ constexpr auto kLongestStart = 30s;
 constexpr auto kLongestStop = 10s;
 constexpr uint64_t kMemoryForASlot = 64 * kMiB;
 constexpr uint64_t kLeastWorkerMemory = 43 * kMiB;  // What mr-worker asks for one slot.
+constexpr const char* kBlobFolder = "blobs";
 
 std::vector<std::string> WorkerCommand(const Address& master, const Path& work_dir,
                                        const WorkerShare& share, const std::string& hold) {
   std::vector<std::string> command = {ProgramFolder() / "mr-worker", "--private"};
   command.insert(command.end(), {"--master", master.ToString(), "--work-dir", work_dir});
+  command.insert(command.end(), {"--blob-dir", work_dir / kBlobFolder});
   command.insert(command.end(), {"--slots", std::to_string(share.slots)});
   command.insert(command.end(), {"--memory", std::to_string(share.memory_bytes)});
   if (!hold.empty()) command.insert(command.end(), {"--hold", hold});
@@ -87,6 +90,22 @@ PrivateCluster::~PrivateCluster() {
   }
 }
 
+void PrivateCluster::Stock(const std::string& sha256, const Path& source,
+                           std::chrono::system_clock::time_point hashed_at) const {
+  constexpr auto kCoarsestFileTime = 2s;
+  const auto is_settled = [&] {
+    struct stat about = {};
+    return stat(source.c_str(), &about) == 0 &&
+           std::cmp_less_equal(about.st_size, kMaxUploadBytes) &&
+           about.st_ctime < std::chrono::system_clock::to_time_t(hashed_at - kCoarsestFileTime);
+  };
+  const Path copy = folder() / kBlobFolder / sha256;
+  std::error_code error;
+  if (!is_settled()) return;
+  const bool is_copied = copy_file(source, copy, error) && chmod(copy.c_str(), 0600) == 0;
+  if (!is_copied || !is_settled()) unlink(copy.c_str());
+}
+
 absl::Status PrivateCluster::health() const {
   const std::lock_guard lock(mutex_);
   return health_;
@@ -109,9 +128,10 @@ absl::Status PrivateCluster::StartServer(std::vector<std::string> command) {
 }
 
 absl::Status PrivateCluster::StartMaster(size_t workers) {
-  RETURN_IF_ERROR(StartServer({ProgramFolder() / "mr-master", "--listen", "127.0.0.1:0",
-                               "--state-dir", folder() / "master", "--scratch-dir",
-                               folder() / "master", "--private", std::to_string(workers)}));
+  RETURN_IF_ERROR(
+      StartServer({ProgramFolder() / "mr-master", "--listen", "127.0.0.1:0", "--state-dir",
+                   folder() / "master", "--scratch-dir", folder() / "master", "--blob-dir",
+                   folder() / kBlobFolder, "--private", std::to_string(workers)}));
   Server& master = servers_.front();
   const Deadline deadline = After(kLongestStart);
   while (!master.printed.ends_with('\n')) {

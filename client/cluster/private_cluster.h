@@ -1,6 +1,7 @@
 // A real master and real workers on loopback, which live as long as one command.
 #pragma once
 
+#include <chrono>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -49,6 +50,11 @@ class PrivateCluster {
   const Address& address() const { return address_; }
   const Credentials& credentials() const { return credentials_; }
   const Path& folder() const { return scratch_.path(); }
+
+  // Hands the servers a file that was hashed as `sha256` no earlier than `hashed_at`, which saves
+  // an upload. Does nothing if the file may have changed since, or cannot be copied.
+  void Stock(const std::string& sha256, const Path& source,
+             std::chrono::system_clock::time_point hashed_at) const;
 
   absl::Status health() const;  // Why the cluster can no longer run a job.
   std::optional<HeldAttempt> held() const;

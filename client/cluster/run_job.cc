@@ -44,6 +44,10 @@ class JobRun {
       if (!relocated.ok()) return Refused(relocated);
     }
 
+    for (const auto& [sha256, source] : package->sources) {
+      if (cluster_ && !stop_.stop_requested()) cluster_->Stock(sha256, source, started_);
+    }
+
     PipedJob pipes(*master);
     if (const absl::Status prepared = pipes.Prepare(*package, stop_.get_token()); !prepared.ok()) {
       return Refused(prepared);
@@ -123,6 +127,7 @@ class JobRun {
 
   const RunOptions& options_;
   const bool prints_output_;
+  const std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
   std::stop_source stop_;
   JobReporter reporter_;
   std::optional<StatusFeed> feed_;

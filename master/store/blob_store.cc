@@ -46,10 +46,16 @@ absl::StatusOr<std::unique_ptr<BlobStore>> BlobStore::Open(const Path& folder,
 bool BlobStore::Has(const proto::Blob& blob) {
   const std::lock_guard lock(mutex_);
   const auto entry = entries_.find(blob.sha256());
-  if (entry == entries_.end()) return false;
-  entry->second.last_used = Clock::now();
+  const bool is_known = entry != entries_.end();
+  if (is_known) entry->second.last_used = Clock::now();
+  if (!is_known && (options_.durable || !CheckBlob(blob).ok())) return false;
   const auto info = Inspect(folder_ / blob.sha256(), Links::kKeep).value_or(std::nullopt);
-  return info && std::cmp_equal(info->st_size, blob.size_bytes());
+  if (!info || std::cmp_not_equal(info->st_size, blob.size_bytes())) return false;
+  if (!is_known) {
+    entries_[blob.sha256()] = {blob.size_bytes(), Clock::now()};
+    used_bytes_ += Footprint(blob.size_bytes());
+  }
+  return true;
 }
 
 absl::Status BlobStore::Add(const proto::Blob& blob, const Source& source) {

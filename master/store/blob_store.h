@@ -19,7 +19,9 @@ struct BlobOptions {
   uint64_t capacity_bytes = 0;
   // How long a blob stays after it was last asked for: a client has then yet to submit its job.
   std::chrono::seconds grace = std::chrono::minutes(10);
-  bool durable = true;  // If not, blobs are neither synced nor checked again when they are read.
+  // If not, blobs are neither synced nor checked again when they are read, and a client on this
+  // machine may put one in the folder itself.
+  bool durable = true;
 };
 
 // Any thread may call. Room is made by removing the blobs that have been unused for longest.
@@ -32,7 +34,7 @@ class BlobStore {
   // Keeps blobs in the store for as long as a copy of it lives. It must not outlive the store.
   using Pin = std::shared_ptr<void>;
 
-  // REQUIRES: no other process uses `folder`.
+  // REQUIRES: no other store uses `folder`.
   static absl::StatusOr<std::unique_ptr<BlobStore>> Open(const Path& folder, BlobOptions options);
 
   bool Has(const proto::Blob& blob);

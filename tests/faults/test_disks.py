@@ -74,7 +74,7 @@ def test_a_full_output_disk_is_named(mrctl):
 
 
 def test_a_full_work_disk_is_named(mrctl):
-    shipped = 2 * (program("trouble").stat().st_size // 2**20 + 1)
+    shipped = program("trouble").stat().st_size // 2**20 + 1
     disk = give_a_disk(mrctl, f"size={shipped + 1}m")
     mrctl.env["TMPDIR"] = str(disk)
     said = large_job(mrctl, 4).start(command="run").fail()

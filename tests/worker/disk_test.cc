@@ -56,9 +56,11 @@ TEST_F(WorkFolderTest, WorkersThatStartTogetherEachKeepAFolder) {
 
 class BlobCacheTest : public WithWorkFolder {
  protected:
+  static constexpr BlobCache::Use kRead = BlobCache::Use::kRead;
+
   // A mebibyte of `letter`, which the master then has.
-  BlobCache::Pin Hold(char letter) {
-    const std::string bytes(kMiB, letter);
+  BlobCache::Pin Hold(char letter) { return Hold(std::string(kMiB, letter)); }
+  BlobCache::Pin Hold(const std::string& bytes) {
     Sha256 hash;
     hash.Add(bytes);
     proto::Blob blob;
@@ -70,7 +72,7 @@ class BlobCacheTest : public WithWorkFolder {
 
   void RunJobs(std::string_view letters) {
     for (const char letter : letters) {
-      EXPECT_EQ(ReadFile(cache_.Get(Hold(letter), {}).value()->path()).value(),
+      EXPECT_EQ(ReadFile(cache_.Get(Hold(letter), kRead, {}).value()->path()).value(),
                 std::string(kMiB, letter));
       cache_.Trim();
     }
@@ -78,10 +80,12 @@ class BlobCacheTest : public WithWorkFolder {
 
   std::map<std::string, std::string> master_;
   std::string downloads_;  // Each one's letter.
-  BlobCache cache_{*folder_, 2 * kMiB, [this](const proto::Blob& blob, const auto& sink, auto) {
+  BlobCache cache_{*folder_, 2 * kMiB,
+                   [this](const proto::Blob& blob, const auto& sink, auto) {
                      downloads_ += master_.at(blob.sha256()).front();
                      return sink(master_.at(blob.sha256()));
-                   }};
+                   },
+                   work_dir_};
 };
 
 TEST_F(BlobCacheTest, TheLeastRecentlyUsedGoes) {
@@ -99,23 +103,41 @@ TEST_F(BlobCacheTest, APinnedBlobStays) {
 TEST_F(BlobCacheTest, SlotsShareOneDownload) {
   const BlobCache::Pin pin = Hold('a');
   std::vector<std::jthread> slots(8);
-  for (auto& slot : slots) slot = std::jthread([&] { EXPECT_TRUE(cache_.Get(pin, {}).ok()); });
+  for (auto& slot : slots)
+    slot = std::jthread([&] { EXPECT_TRUE(cache_.Get(pin, kRead, {}).ok()); });
   slots.clear();
   EXPECT_EQ(downloads_, "a");
 }
 
 TEST_F(BlobCacheTest, ABlobThatATaskWroteToIsDownloadedAgain) {
-  const Path path = cache_.Get(Hold('a'), {}).value()->path();
+  const Path path = cache_.Get(Hold('a'), kRead, {}).value()->path();
   ASSERT_EQ(chmod(path.c_str(), 0755), 0);
   ASSERT_TRUE(WriteFile(path, std::string(kMiB, 'x')).ok());
   RunJobs("a");
   EXPECT_EQ(downloads_, "aa");
 }
 
+TEST_F(BlobCacheTest, OnlyAProgramThatIsRunSharesTheMastersFile) {
+  const auto links = [&](const std::string& bytes, BlobCache::Use use) {
+    const BlobCache::Pin pin = Hold(bytes);
+    for (const auto& [sha256, held] : master_) {
+      if (held != bytes) continue;
+      EXPECT_TRUE(WriteFile(work_dir_ / sha256, bytes).ok());
+    }
+    const Path path = cache_.Get(pin, use, {}).value()->path();
+    EXPECT_EQ(ReadFile(path).value(), bytes);
+    return hard_link_count(path);
+  };
+  EXPECT_EQ(links("\177ELF job", BlobCache::Use::kRun), 2);
+  EXPECT_EQ(links("\177ELF side file", kRead), 1);
+  EXPECT_EQ(links("#!/bin/sh", BlobCache::Use::kRun), 1);
+  EXPECT_EQ(downloads_, "");
+}
+
 TEST_F(BlobCacheTest, ADamagedDownloadIsNotKept) {
   const BlobCache::Pin pin = Hold('a');
   master_.begin()->second.back() = 'x';
-  EXPECT_TRUE(absl::IsDataLoss(cache_.Get(pin, {}).status()));
+  EXPECT_TRUE(absl::IsDataLoss(cache_.Get(pin, kRead, {}).status()));
   RunJobs("a");
 }
 

@@ -165,7 +165,8 @@ absl::Status AttemptRunner::PrepareFolder(const std::stop_token& stop) {
     RETURN_IF_ERROR(MakeFolders(folder));
   }
 
-  ASSIGN_OR_RETURN(const auto executable, services_.blobs.Get(job_->executable, stop));
+  ASSIGN_OR_RETURN(const auto executable,
+                   services_.blobs.Get(job_->executable, BlobCache::Use::kRun, stop));
   launch_.executable = top / "mr-task";  // The name that `top` and `ps` show.
   RETURN_IF_ERROR(LinkOrCopy(executable->path(), launch_.executable));
   if (access(launch_.executable.c_str(), X_OK) != 0) {
@@ -177,7 +178,8 @@ absl::Status AttemptRunner::PrepareFolder(const std::stop_token& stop) {
     if (!IsSafeName(name)) {
       return absl::InvalidArgumentError(fmt::format("'{}' cannot be a side file's name", name));
     }
-    ASSIGN_OR_RETURN(const auto file, services_.blobs.Get(job_->files[i], stop));
+    ASSIGN_OR_RETURN(const auto file,
+                     services_.blobs.Get(job_->files[i], BlobCache::Use::kRead, stop));
     RETURN_IF_ERROR(LinkOrCopy(file->path(), launch_.folder / name));
   }
   return absl::OkStatus();

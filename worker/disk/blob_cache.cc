@@ -1,5 +1,6 @@
 #include "worker/disk/blob_cache.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -15,6 +16,7 @@ struct BlobCache::Entry {
   proto::Blob blob;
   uint64_t last_hold = 0;
   bool downloading = false;
+  bool was_wanted = false;
   std::shared_ptr<Scratch> file;
 };
 
@@ -30,10 +32,20 @@ bool IsUntouched(const Scratch& file) {
          std::cmp_equal(about.st_size, file.bytes()) && (about.st_mode & kBlobMode) == kBlobMode;
 }
 
+bool IsElf(const Path& path) {
+  const absl::StatusOr<UniqueFd> file = OpenFile(path, O_RDONLY);
+  std::string head(SELFMAG, '\0');
+  return file.ok() && ReadFully(file->get(), head.data(), head.size()) == SELFMAG && head == ELFMAG;
+}
+
 }  // namespace
 
-BlobCache::BlobCache(WorkFolder& folder, uint64_t spare_bytes, Download download)
-    : folder_(folder), spare_bytes_(spare_bytes), download_(std::move(download)) {}
+BlobCache::BlobCache(WorkFolder& folder, uint64_t spare_bytes, Download download,
+                     Path masters_folder)
+    : folder_(folder),
+      spare_bytes_(spare_bytes),
+      download_(std::move(download)),
+      masters_folder_(std::move(masters_folder)) {}
 
 BlobCache::Pin BlobCache::Hold(const proto::Blob& blob) {
   const std::lock_guard lock(mutex_);
@@ -65,7 +77,7 @@ void BlobCache::Trim() {
   }
 }
 
-absl::StatusOr<std::shared_ptr<Scratch>> BlobCache::Get(const Pin& pin,
+absl::StatusOr<std::shared_ptr<Scratch>> BlobCache::Get(const Pin& pin, Use use,
                                                         const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   if (!downloaded_.wait(lock, stop, [&] { return !pin->downloading; })) {
@@ -74,15 +86,45 @@ absl::StatusOr<std::shared_ptr<Scratch>> BlobCache::Get(const Pin& pin,
   if (pin->file != nullptr && IsUntouched(*pin->file)) return pin->file;
 
   pin->downloading = true;
+  const bool is_first = !std::exchange(pin->was_wanted, true);
   lock.unlock();
   std::shared_ptr<Scratch> file = folder_.NewScratch("blob");
-  const absl::Status status = DownloadTo(*file, pin->blob, stop);
+  const absl::Status status = Obtain(*file, pin->blob, use, is_first, stop);
   lock.lock();
   pin->downloading = false;
   pin->file = status.ok() ? file : nullptr;
   downloaded_.notify_all();
   if (!status.ok()) return status;
   return file;
+}
+
+absl::Status BlobCache::Obtain(Scratch& file, const proto::Blob& blob, Use use, bool is_first,
+                               const std::stop_token& stop) {
+  // Only a download is checked against its hash, so what was once written to comes that way.
+  if (!is_first || !TakeFromMaster(file, blob, use)) RETURN_IF_ERROR(DownloadTo(file, blob, stop));
+  const char* path = file.path().c_str();
+  const std::array<timespec, 2> times = {{{kBlobTime, 0}, {kBlobTime, 0}}};
+  if (chmod(path, kBlobMode) != 0 || utimensat(AT_FDCWD, path, times.data(), 0) != 0) {
+    return ErrnoError("finish", path);
+  }
+  return absl::OkStatus();
+}
+
+// A task may write to its files, so they are copied. But nothing can write to a program while it
+// runs, so that is linked. A failure is left for the download to explain.
+bool BlobCache::TakeFromMaster(Scratch& file, const proto::Blob& blob, Use use) const {
+  if (masters_folder_.empty() || !IsSha256(blob.sha256())) return false;
+  const Path source = masters_folder_ / blob.sha256();
+  std::error_code error;
+  const bool is_linked =
+      use == Use::kRun && IsElf(source) && link(source.c_str(), file.path().c_str()) == 0;
+  if ((is_linked || copy_file(source, file.path(), error)) &&
+      file_size(file.path(), error) == blob.size_bytes()) {
+    file.Extend(blob.size_bytes());
+    return true;
+  }
+  unlink(file.path().c_str());
+  return false;
 }
 
 absl::Status BlobCache::DownloadTo(Scratch& file, const proto::Blob& blob,
@@ -99,10 +141,6 @@ absl::Status BlobCache::DownloadTo(Scratch& file, const proto::Blob& blob,
   if (hash.Finish() != blob.sha256()) {
     return absl::DataLossError(fmt::format(
         "the master's copy of the uploaded file with SHA-256 {} is damaged", blob.sha256()));
-  }
-  const std::array<timespec, 2> times = {{{kBlobTime, 0}, {kBlobTime, 0}}};
-  if (fchmod(out.get(), kBlobMode) != 0 || futimens(out.get(), times.data()) != 0) {
-    return ErrnoError("finish", path);
   }
   return absl::OkStatus();
 }
