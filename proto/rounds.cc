@@ -48,7 +48,8 @@ std::optional<std::string> FaultOf(const proto::Graph& graph, uint32_t first) {
 }
 
 uint32_t ReducersFor(uint64_t bytes, uint64_t bytes_per_reducer) {
-  if (bytes <= 32 * kMiB || bytes_per_reducer == 0) return 1;
+  // Up to a quarter of one reducer's share, more of them would cost about as much as they save.
+  if (bytes <= std::min(bytes_per_reducer / 4, 32 * kMiB) || bytes_per_reducer == 0) return 1;
   return static_cast<uint32_t>(std::clamp<uint64_t>((bytes - 1) / bytes_per_reducer + 1, 4, 2000));
 }
 
