@@ -60,7 +60,7 @@ class Table {
                                                       F map, Out& out,
                                                       std::index_sequence<I...> indexes) {
     for (const std::string_view line : lines) {
-      const size_t shape = reader.FindShape(line, lines.file_number());
+      const size_t shape = reader.FindShape(lines);
       if (shape > internal::RowShapes::kShapeless) [[likely]] {
         Row<T...> row{line, {}};
         if ((reader.ReadShapedCell<sizeof...(T)>(line, shape, I, std::get<I>(row.cells)) && ...))

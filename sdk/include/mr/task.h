@@ -16,6 +16,10 @@
 
 namespace mr {
 
+namespace internal {
+class TableReader;
+}
+
 // Summed over the job's winning attempts. A handle: copy it into a lambda.
 class Counter {
  public:
@@ -89,6 +93,8 @@ class Lines : public internal::OnePass<Lines> {
   void Reject(std::string_view why) const { port_->Reject(why); }
 
  private:
+  friend class internal::TableReader;
+
   internal::LinePort* port_;
 };
 

@@ -11,10 +11,23 @@ constexpr size_t kMaxShapes = 512;
 }  // namespace
 
 void RowShapes::Forget() {
+  next_ = found_ = 0;
   index_.fill(kUnseen);
   stencils_.resize(kShapeless + 1);  // A new stencil fits no line.
   cells_.resize(stencils_.size() * columns_);
 }
+
+void RowShapes::FindAhead(const LinePort& lines) {
+  size_t found = 0;
+  const auto find = [&](std::string_view line)
+                        MR_INLINE { ahead_[found++] = static_cast<uint16_t>(Find(line)); };
+  find(lines.line());
+  lines.Preview(ahead_.size() - 1, find);
+  next_ = 0;
+  found_ = found;
+}
+
+size_t RowShapes::FindAgain(std::string_view line) const { return Find(line); }
 
 void RowShapes::Learn(std::string_view line, std::span<const Cell> cells) {
   if (Find(line) != kUnseen) return;

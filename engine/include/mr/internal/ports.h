@@ -2,6 +2,7 @@
 // moves a pointer, and only a new batch costs a virtual call.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -21,13 +22,17 @@ class LinePort {
  public:
   MR_INLINE bool Advance() {
     if (next_end_ == last_end_ && !Refill()) return false;
-    const char* begin = next_line_;
-    const char* end = chunk_.data() + *next_end_++;
-    next_line_ = end + terminator_bytes_;
-    if (end[-1] == '\r' && end != begin && strip_cr_) --end;
-    line_ = {begin, static_cast<size_t>(end - begin)};
+    line_ = TakeLine(next_line_, *next_end_++);
     Pulse();
     return true;
+  }
+
+  // Calls `visit` with up to `most` of the lines that follow the current one and are in memory.
+  template <class Visit>
+  MR_INLINE void Preview(size_t most, Visit visit) const {
+    const char* next = next_line_;
+    const size_t count = std::min(most, static_cast<size_t>(last_end_ - next_end_));
+    for (size_t i = 0; i < count; ++i) visit(TakeLine(next, next_end_[i]));
   }
 
   std::string_view line() const { return line_; }
@@ -45,6 +50,14 @@ class LinePort {
  protected:
   ~LinePort() = default;
   virtual bool Refill() = 0;  // True only with at least one line.
+
+  MR_INLINE std::string_view TakeLine(const char*& next, uint32_t end_offset) const {
+    const char* const begin = next;
+    const char* end = chunk_.data() + end_offset;
+    next = end + terminator_bytes_;
+    if (end[-1] == '\r' && end != begin && strip_cr_) --end;
+    return {begin, static_cast<size_t>(end - begin)};
+  }
 
   std::string_view line_;
   std::string_view chunk_;  // The byte before it can be read too.

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "mr/internal/ports.h"
 #include "mr/internal/quick_cells.h"
 
 namespace mr::internal {
@@ -51,6 +52,16 @@ class RowShapes {
     }
     return shape == kUnseen ? kUnseen : kShapeless;
   }
+  // The same for the current one of `lines`. Shapes are found for many lines at once: the processor
+  // overlaps those searches far better than it does one with the reading of the line before.
+  // REQUIRES: it is called once for each line.
+  MR_INLINE size_t FindNext(const LinePort& lines) {
+    if (next_ == found_) [[unlikely]] {
+      FindAhead(lines);
+    }
+    const size_t shape = ahead_[next_++];
+    return __builtin_expect(shape != kUnseen, 1) ? shape : FindAgain(lines.line());
+  }
   template <size_t kColumns>
   MR_INLINE const CellShape* cells(size_t shape) const {
     return &cells_[shape * kColumns];
@@ -73,6 +84,11 @@ class RowShapes {
     return (key * 64 + line.size()) * 0x9E3779B97F4A7C15 >> (64 - kSlotBits);
   }
 
+  void FindAhead(const LinePort& lines);
+  size_t FindAgain(std::string_view line) const;  // Its shape may have been learnt since.
+
+  std::array<uint16_t, 64> ahead_;
+  size_t next_ = 0, found_ = 0;  // In that.
   size_t columns_;
   std::vector<RowStencil> stencils_;
   std::vector<CellShape> cells_;

@@ -87,11 +87,10 @@ class TableReader {
   TableReader(const TableSpec& spec, Task& task, Lines& lines);
   ~TableReader();
 
-  MR_INLINE size_t FindShape(std::string_view line, int file_number) const {
-    if (file_number != plan_.file_number) [[unlikely]] {
-      return RowShapes::kUnseen;
-    }
-    return plan_.shapes.Find(line);
+  // REQUIRES: it is called once for each line.
+  MR_INLINE size_t FindShape(const Lines& lines) {
+    const size_t shape = plan_.shapes.FindNext(*lines.port_);
+    return lines.file_number() == plan_.file_number ? shape : RowShapes::kUnseen;
   }
 
   template <size_t kColumns, class T>
