@@ -166,6 +166,15 @@ TEST(Grep, FindsEachOfManyWordsAtAnyPlace) {
   }
 }
 
+TEST(Grep, FindsTheSameLinesInSeveralPasses) {
+  std::mt19937 random(5);
+  std::string pattern = "ask";
+  for (int i = 0; i < 100; ++i) pattern += "|" + Joined({"a", "b", "k", "é", "-", "7"}, 4, random);
+  ASSERT_GT(RequiredLiterals(pattern, "").value().size(), 64);
+  ExpectTheSameLines(
+      {.input = RandomLines(random, 30'000, {"\n"}), .params = {{"pattern", pattern}}});
+}
+
 TEST(Grep, LooksForTheLiteralThatTheSampleLacks) {
   const auto literals = RequiredLiterals("level.*oom", "level level");
   EXPECT_EQ(literals, (std::vector<Literal>{{"oO", "oO", "mM"}}));
