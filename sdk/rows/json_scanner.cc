@@ -40,8 +40,8 @@ MR_INLINE inline int ReadFourHexDigits(const char* at) {
     std::array<int16_t, 256> digits = {};
     digits.fill(-1);
     for (int16_t i = 0; i < 16; ++i) {
-      digits[static_cast<size_t>("0123456789abcdef"[i])] = i;
-      digits[static_cast<size_t>("0123456789ABCDEF"[i])] = i;
+      digits[static_cast<unsigned char>("0123456789abcdef"[i])] = i;
+      digits[static_cast<unsigned char>("0123456789ABCDEF"[i])] = i;
     }
     return digits;
   }();
@@ -54,7 +54,7 @@ MR_INLINE inline const char* TakeJsonEscape(const char* at, int& code) {
   static constexpr auto kMeanings = [] {
     std::array<unsigned char, 256> meanings = {};
     for (int i = 0; i < 8; ++i)
-      meanings[static_cast<size_t>("\"\\/bfnrt"[i])] = "\"\\/\b\f\n\r\t"[i];
+      meanings[static_cast<unsigned char>("\"\\/bfnrt"[i])] = "\"\\/\b\f\n\r\t"[i];
     return meanings;
   }();
   if (at[1] != 'u') {
@@ -145,7 +145,7 @@ MR_INLINE inline const char* JsonScanner::TakeValue(const char* at, const JsonPa
     end = *at == '{' ? TakeObject(at, path, depth + 1) : TakeArray(at, path, depth + 1);
     if (end == last_ + 1) return nullptr;
   } else if (is_word(at, "null")) {
-    cell = {{at, 0}, Cell::kNull};
+    cell = {{at, at}, Cell::kNull};
     return at + 4;
   } else if (is_word(at, "true")) {
     end = at + 4;
