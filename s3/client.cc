@@ -48,7 +48,7 @@ std::string KeyIn(const XmlElement& page, const XmlElement& entry, std::string_v
   for (size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '%' && i + 2 < text.size() && absl::ascii_isxdigit(text[i + 1]) &&
         absl::ascii_isxdigit(text[i + 2])) {
-      key += absl::HexStringToBytes(text.substr(i + 1, 2));
+      key += static_cast<char>(std::stoi(text.substr(i + 1, 2), nullptr, 16));
       i += 2;
     } else {
       key += text[i] == '+' ? ' ' : text[i];

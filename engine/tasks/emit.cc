@@ -25,7 +25,8 @@ void RunMappers(TaskContext& context, SplitLines::Listener listener, mr::interna
   };
   std::vector<proto::Piece> rest = context.Pieces();
   do {
-    const Round::Mapper& mapper = MapperOf(round, rest.empty() ? "" : rest.front().input());
+    const std::string input = rest.empty() ? "" : rest.front().input();
+    const Round::Mapper& mapper = MapperOf(round, input);
     if (!mapper) return;  // The input is empty, and this is its one sample.
     const auto others = std::ranges::stable_partition(rest, [&](const proto::Piece& piece) {
                           return &MapperOf(round, piece.input()) == &mapper;
