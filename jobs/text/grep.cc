@@ -6,6 +6,7 @@
 
 #include "jobs/text/line_pattern.h"
 #include "jobs/text/matching_lines.h"
+#include "jobs/text/pattern_literals.h"
 
 namespace {
 
@@ -17,6 +18,9 @@ void Grep(mr::Job<std::string_view>& job) {
   if (!pattern->error().empty())
     job.RefuseParam("pattern", "a regular expression; " + pattern->error());
 
+  if (pattern->error().empty() && millrace::RequiredLiterals(text, "")) {
+    job.Input({.min_split_bytes = 64 << 20});
+  }
   job.MapTask([text, pattern](mr::Task&, mr::Lines& lines, auto& out) {
     millrace::ForEachMatchingLine(text, *pattern, lines,
                                   [&](std::string_view line) { out.Emit(line); });

@@ -87,7 +87,6 @@ void RowsReader::EnterFile() {
   marks_.assign(cells_.size(), std::nullopt);
   if (layout_.is_json) {
     mode_ = Mode::kJson;
-    json_expected_until_ = 0;
     if (!json_) json_.emplace(spec_.columns, spec_.first_of_all);
     return;
   }

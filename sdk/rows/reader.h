@@ -61,8 +61,7 @@ class RowsReader {
   std::string numeral_;
 
   std::optional<JsonFields> json_;
-  int64_t json_expected_until_ = 0;  // An offset in the file.
-  std::vector<int> unseen_fields_;   // The columns that no JSON row of this task has had.
+  std::vector<int> unseen_fields_;  // The columns that no JSON row of this task has had.
   bool has_noted_absence_ = false;
 };
 

@@ -37,6 +37,19 @@ def test_every_job_names_what_it_cannot_read(cluster, name):
             assert part in failed.stderr
 
 
+def test_grep_takes_large_splits_only_where_it_is_quick(cluster):
+    text = TEXT.encode() * 1000
+    for name in "ab":
+        cluster.write(f"plain/{name}", text)
+        cluster.write(f"packed/{name}.gz", gzip.compress(text, 0))
+    for source, pattern, maps in (
+        ("plain", "7 e", 1),
+        ("plain", r"^\S\S\S", 2),
+        ("packed", "7 e", 2),
+    ):
+        assert len(list(grep(cluster, source, pattern).output.glob("part-*"))) == maps
+
+
 def test_as_text_reads_any_bytes(cluster):
     source = cluster.write("data", NOT_TEXT["not text"] + b"\nthe needle\n")
     assert grep(cluster, source, "needle", "--as-text").lines == ["the needle"]

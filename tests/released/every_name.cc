@@ -137,11 +137,15 @@ void UseRows(mr::Job<Text, Text>& job) {
   Use(job.Survey([](mr::Task& task, mr::Inputs& inputs) {
     Use(task.info().memory_bytes, task.info().scratch_dir, inputs.files("name"));
     Use<std::string>(inputs.ReadStored(inputs.files().at(0), 0, 1));
-    Use<int64_t>(inputs.Read().line_number());
+    Use<int64_t>(inputs.Read().line_number() + inputs.Sample("name", 1).line_number());
     return std::string(inputs.Read("name").input());
   }));
   job.AnyValueOrder();
   job.CombineBuckets([](mr::Task&, auto&, auto&) {});
+  job.ReduceBuckets([](Text key) { return key.empty(); },
+                    [](mr::Task&, auto&, mr::Output&, auto&) {});
+  job.SplitGroups();
+  job.Input({.min_split_bytes = 1});
   job.GroupByPrefix([](Text key) { return key.size(); });
 
   const mr::RowOptions options = {
@@ -170,8 +174,9 @@ void UseRows(mr::Job<Text, Text>& job) {
   const mr::RowFormat& format =
       job.Columns({"name"}, job.FormatParam(mr::TableFormat::kCsv), false);
   Use(format.format(), format.columns(), format.MaxBytes(0, {}),
-      format.End(nullptr, format.Write(nullptr, 0, {}), 0));
+      format.End(nullptr, format.Write(nullptr, 0, {}), 0), format.WritePadded(nullptr, 0, {}));
   job.Format([](Text, Text, mr::Output& out) {
+    out.LineInPlace(1, [](char* to) { return to; });
     out.Row("text", 1, 1.5, true, std::optional<int>(), mr::Cell{"", mr::Cell::kNull});
     out.File("name").Cells({});
   });

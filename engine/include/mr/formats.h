@@ -17,6 +17,9 @@ struct InputFormat {
   bool largest_split_first = false;  // Maps are numbered by size, not in the input's order.
   int64_t min_splits = 0;            // If set, even a small input is cut into about this many.
   bool as_text = false;  // Also reads a file that is plainly not text, as --as-text does.
+  // For a mapper so quick that starting a task costs as much as reading a few MiB. It does not hold
+  // for compressed files or S3, which are slower.
+  int64_t min_split_bytes = 0;
 };
 
 // The start of an input file, once it is unpacked and decoded.
