@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +35,17 @@ AGENTS = [
     "okhttp/4.{}.0",
 ]
 PAGES = ["/products/{}", "/api/v2/orders/{}", "/static/img/{}.jpg", "/search?page={}", "/users/{}"]
+
+
+class OwnSessions(Cluster):
+    """Linux shares the processor out by sessions, and workers of separate machines have one each."""
+
+    def worker_prefix(self) -> Sequence[str]:
+        return [*super().worker_prefix(), "setsid"]
+
+
+class Spread(OwnSessions, SpreadCluster):
+    pass
 
 
 @dataclass
@@ -86,7 +97,7 @@ def measure(rate: str, source: Path, expected: bytes) -> Run:
     with (
         tempfile.TemporaryDirectory(dir=source.parent) as root,
         redirect_stdout(None),  # A cluster prints its logs as it closes.
-        (SpreadCluster if rate else Cluster)(Path(root), workers=3) as cluster,
+        (Spread if rate else OwnSessions)(Path(root), workers=3) as cluster,
     ):
         if isinstance(cluster, SpreadCluster):
             for host in cluster.hosts:

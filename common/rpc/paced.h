@@ -24,17 +24,14 @@ class PacedWriter {
 
   const Request& request() const { return request_; }
 
-  bool is_owed_receipt() const { return owed_bytes_ >= kReceiptBytes; }
-
-  // These return false once the caller has gone.
+  // Both return false once the caller has gone.
   bool Write(const Chunk& chunk) {
     is_heard_ = is_heard_ && stream_.Write(chunk);
     owed_bytes_ += chunk.data().size();
     return AwaitOwingUnder(kPacedWindowBytes);
   }
-  bool AwaitReceipts() { return AwaitOwingUnder(kReceiptBytes); }
   // Takes the last receipts, so that the caller writes none to a stream that has ended.
-  bool Finish() { return AwaitReceipts(); }
+  bool Finish() { return AwaitOwingUnder(kReceiptBytes); }
 
  private:
   bool AwaitOwingUnder(uint64_t bytes) {

@@ -47,10 +47,10 @@ class PackingTest : public testing::Test {
     const auto link = [&](const proto::FetchChunk& chunk) {
       has_read = false;
       time_.passed += 1ns * std::llround(8e3 * static_cast<double>(chunk.data().size()) / megabits);
+      pace.NoteChunk(chunk, 0s, Now());
       time_.passed += queued_;
       time_.queued += queued_;
-      pace.NoteChunk(chunk, 0s, Now());
-      pace.NoteWaiting(Now());
+      pace.NoteWaiting(Now() - queued_);
       is_slow_ = usual_.IsSlow(pace, Now());
       if (chunk.unpacked_bytes() == 0) return chunk.data() == data;
       ++call.packed;
@@ -65,7 +65,7 @@ class PackingTest : public testing::Test {
       readings = 0;
       EXPECT_TRUE(sink.Send(chunk));
     }
-    credits_.Set("a", pace.credit());
+    credits_.Set("a", pace.FinalCredit());
     usual_.Add(pace, Now());
     return call;
   }
@@ -84,13 +84,16 @@ class PackingTest : public testing::Test {
   UsualPace usual_;
 };
 
-TEST_F(PackingTest, ASlowLinkSoonHasEveryChunkCompressed) {
-  EXPECT_GE(Fetch(text_, 100).packed, kChunks - 2);
+TEST_F(PackingTest, ASlowLinkHasEveryChunkCompressed) {
   EXPECT_EQ(Fetch(text_, 100).packed, kChunks);
   EXPECT_TRUE(credits_.Of("a new source").allows_packing());
 }
 
-TEST_F(PackingTest, AFastLinkCostsNothing) { EXPECT_EQ(Fetch(text_, 10'000).tried, 0); }
+TEST_F(PackingTest, AFastLinkCostsNothingAfterAWorkersFirstCall) {
+  EXPECT_LT(Fetch(text_, 10'000).tried, kChunks);
+  EXPECT_EQ(Fetch(text_, 10'000).tried, 0);
+  EXPECT_FALSE(credits_.Of("a new source").allows_packing());
+}
 
 TEST_F(PackingTest, ALinkInBetweenHasSomeCompressed) {
   Fetch(text_, 1'000);
@@ -99,6 +102,7 @@ TEST_F(PackingTest, ALinkInBetweenHasSomeCompressed) {
 
 TEST_F(PackingTest, NeitherASlowDiskNorABusyProcessorIsTakenForASlowLink) {
   reading_ = queued_ = 10ms;
+  Fetch(text_, 10'000);
   for (int call = 0; call < 3; ++call) EXPECT_EQ(Fetch(text_, 10'000).tried, 0);
 }
 

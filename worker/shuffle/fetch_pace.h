@@ -18,21 +18,18 @@ class FetchPace {
   using Clock = std::chrono::steady_clock;
 
   FetchPace(const proto::FetchRequest& request, Clock::time_point now)
-      : started_(now), waiting_since_(now), credit_(PackingCredit::In(request)) {
-    credit_.NoteCall();
-  }
+      : started_(now), waiting_since_(now), credit_(PackingCredit::In(request)) {}
 
   // A source that serves several callers sends as much to each of the others.
-  // `queued` is how much of the wait for the chunk was a wait for a processor.
-  void NoteChunk(const proto::FetchChunk& chunk, Clock::duration queued, Clock::time_point now) {
+  // `awake` is how much of the wait for the chunk was spent on a processor, or waiting for one.
+  void NoteChunk(const proto::FetchChunk& chunk, Clock::duration awake, Clock::time_point now) {
     const uint64_t bytes = chunk.data().size();
     const std::chrono::microseconds busy(chunk.busy_micros());
-    const std::chrono::microseconds packing(chunk.pack_micros());
-    credit_.NotePacked(chunk.unpacked_bytes(), bytes, packing);
-    credit_.NoteCarried(bytes, chunk.other_callers(), Silence(now) - queued - busy);
+    credit_.Pay(chunk);
+    link_wait_ += Silence(now) - awake - busy - PackingCredit::TimeOnFastLink(chunk);
     sent_bytes_ += bytes * (uint64_t{1} + chunk.other_callers());
     waited_ += Silence(now);
-    packing_ += packing;
+    packing_ += std::chrono::microseconds(chunk.pack_micros());
     waiting_since_.reset();
   }
   void NoteWaiting(Clock::time_point now) { waiting_since_ = now; }
@@ -41,8 +38,15 @@ class FetchPace {
     return now - waiting_since_.value_or(now);
   }
   Clock::duration Waited(Clock::time_point now) const { return waited_ + Silence(now); }
-  const PackingCredit& credit() const { return credit_; }
   uint64_t sent_bytes() const { return sent_bytes_; }
+
+  // The call's waits count together, since a later chunk may explain the wait for an earlier one.
+  PackingCredit FinalCredit() const {
+    constexpr std::chrono::milliseconds kRoundTrip(1);
+    PackingCredit credit = credit_;
+    credit.Earn(link_wait_ - kRoundTrip);
+    return credit;
+  }
 
   // The link also works while either end is busy with zstd, so a compressed call shows only bounds
   // on its speed. These are equal for a plain call.
@@ -60,6 +64,7 @@ class FetchPace {
   uint64_t sent_bytes_ = 0;
   Clock::duration waited_{};
   Clock::duration packing_{};
+  Clock::duration link_wait_{};
   std::optional<Clock::time_point> waiting_since_;
   PackingCredit credit_;
 };

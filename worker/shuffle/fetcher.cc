@@ -141,7 +141,7 @@ FetchOutcome Fetcher::RunFetch(Fetch& fetch, const std::stop_token& stop) {
   const auto take = [&](const proto::FetchChunk& chunk) {
     const ThreadTime wait = clock.Now() - taken_at;
     std::unique_lock lock(mutex_);
-    fetch.pace.NoteChunk(chunk, wait.queued, Clock::now());
+    fetch.pace.NoteChunk(chunk, wait.awake(), Clock::now());
     lock.unlock();
     const bool wants_more = receiver.Take(chunk);
     taken_at = clock.Now();
@@ -164,7 +164,7 @@ void Fetcher::Work(const std::stop_token& stop) {
     const FetchOutcome outcome = RunFetch(*fetch, stop);
     lock.lock();
     if (fetch->call.request.has_packing())
-      credits_.Set(fetch->call.peer.worker_id, fetch->pace.credit());
+      credits_.Set(fetch->call.peer.worker_id, fetch->pace.FinalCredit());
     usual_pace_.Add(fetch->pace, Clock::now());
     fetch->is_outdated ? fetch->plan->Abandon(fetch->call)
                        : fetch->plan->Finish(fetch->call, outcome);

@@ -13,57 +13,63 @@
 #include <map>
 #include <string>
 
+#include "proto/shuffle.pb.h"
+
 namespace millrace {
 
 class PackingCredit {
  public:
-  using Duration = std::chrono::nanoseconds;
-
-  // The caller's, as a FetchRequest has it.
-  static PackingCredit In(const auto& request) {
+  static PackingCredit In(const proto::FetchRequest& request) {
     return PackingCredit(std::chrono::microseconds(request.packing().credit_micros()));
   }
 
   PackingCredit() = default;
   explicit PackingCredit(std::chrono::microseconds balance)
-      : balance_(std::clamp(balance, kLeast, kMost)) {}
+      : earned_(std::clamp<Time>(balance, kNone, kMost)),
+        shortfall_(std::clamp<Time>(-balance, kNone, kMost)) {}
 
+  // What is left to spend; or else, below 0, the wait that must come before there is any.
   std::chrono::microseconds balance() const {
-    return std::chrono::duration_cast<std::chrono::microseconds>(balance_);
+    return std::chrono::duration_cast<std::chrono::microseconds>(
+        allows_packing() ? earned_ : earned_ - shortfall_);
   }
-  bool allows_packing() const { return balance_.count() > 0; }
-  // Whether the link has been shown neither to be slow nor to be fast.
-  bool is_in_doubt() const { return !allows_packing() && balance_ > kLeast / 2; }
+  bool allows_packing() const { return earned_ > kNone; }
 
-  // A call's round trip says nothing of the link's speed.
-  void NoteCall() { Add(-std::chrono::milliseconds(1)); }
-
-  // The sender's link is taken to carry as much to each of its other callers.
-  void NoteCarried(uint64_t bytes, uint32_t other_callers, Duration waited) {
-    constexpr double kFastNanosecondsPerByte = 4;  // 2 Gbit/s, which is about zstd's own speed.
-    Add(waited -
-        Fractional(kFastNanosecondsPerByte * static_cast<double>(bytes) * (1.0 + other_callers)));
+  // How long a fast link would take over it, if that carries as much to each of the other callers.
+  static std::chrono::nanoseconds TimeOnFastLink(const proto::FetchChunk& chunk) {
+    constexpr std::chrono::nanoseconds kForEachByte{4};  // 2 Gbit/s: a little under zstd's speed.
+    return kForEachByte * chunk.data().size() * (uint64_t{1} + chunk.other_callers());
   }
 
-  // The less that was saved, the more the time counts.
-  void NotePacked(uint64_t plain_bytes, uint64_t sent_bytes, Duration took) {
-    const double left = static_cast<double>(sent_bytes) / (static_cast<double>(plain_bytes) + 1);
-    Add(-took / std::max(1 - left, kLeastSaving));
+  // For the wait past that time. One below 0 is set against later waits, so that a fast link's
+  // hiccups earn nothing. It takes nothing that was earned, since busy processors make a slow link
+  // look quick too.
+  void Earn(std::chrono::nanoseconds wait) {
+    earned_ = std::min(earned_ + std::max(wait - shortfall_, kNone), kMost);
+    shortfall_ = std::clamp(shortfall_ - wait, kNone, kMost);
+  }
+
+  // For compressing it, or trying to. The less that was saved, the more the time counts.
+  void Pay(const proto::FetchChunk& chunk) {
+    const auto sent = static_cast<double>(chunk.data().size());
+    const double saving = chunk.unpacked_bytes() > 0 ? 1 - sent / chunk.unpacked_bytes() : 0;
+    const std::chrono::microseconds took(chunk.pack_micros());
+    earned_ = std::max<Time>(earned_ - took / std::max(saving, kLeastSaving), -kMost);
   }
 
   // A chunk that shrinks by less goes as it is.
   static constexpr double kLeastSaving = 0.1;
 
  private:
-  using Fractional = std::chrono::duration<double, std::nano>;
+  using Time = std::chrono::duration<double, std::nano>;
 
-  static constexpr std::chrono::microseconds kLeast = std::chrono::milliseconds(-100);
-  static constexpr std::chrono::microseconds kMost = std::chrono::milliseconds(100);
+  static constexpr Time kNone{0};
+  static constexpr Time kMost = std::chrono::milliseconds(100);
 
-  void Add(Fractional time) { balance_ = std::clamp<Fractional>(balance_ + time, kLeast, kMost); }
-
-  // A new connection is slow to start, whatever its link.
-  Fractional balance_ = std::chrono::milliseconds(-20);
+  // Buffers take a megabyte before a slow link shows. Sending that plain would cost far more than
+  // this loan does on a fast link, where only a worker's first calls have it.
+  Time earned_ = std::chrono::milliseconds(30);
+  Time shortfall_{};
 };
 
 // The fetching end's, by source. It sees each call to its last byte, which the source does not.

@@ -30,14 +30,14 @@ bool PackingSink::Send(proto::FetchChunk& chunk) {
 
   if (is_packed) data.swap(packed_);
   chunk.set_unpacked_bytes(is_packed ? plain_bytes : 0);
-  chunk.set_busy_micros(ToMicros((packed_at - last_sent_).passed + last_queued_));
+  chunk.set_busy_micros(ToMicros((packed_at - last_sent_).passed + last_awake_));
   chunk.set_pack_micros(ToMicros(packing.running));
   const bool is_heard = link_(chunk);
   last_sent_ = now_();
   const ThreadTime sending = last_sent_ - packed_at;
-  last_queued_ = sending.queued;
-  credit_.NotePacked(plain_bytes, data.size(), packing.running);
-  credit_.NoteCarried(data.size(), chunk.other_callers(), sending.passed - sending.queued);
+  last_awake_ = sending.awake();
+  credit_.Pay(chunk);
+  credit_.Earn(sending.passed - sending.awake() - PackingCredit::TimeOnFastLink(chunk));
 
   if (is_packed) data.swap(packed_);
   chunk.clear_unpacked_bytes();

@@ -32,7 +32,7 @@ class PackingSink {
   const Now now_;
   PackingCredit credit_;
   ThreadTime last_sent_;
-  std::chrono::nanoseconds last_queued_{};  // While the last chunk was being sent.
+  std::chrono::nanoseconds last_awake_{};  // While the last chunk was being sent.
   std::string packed_;
   // After a chunk that did not shrink, ever more are passed over.
   uint32_t chunks_to_skip_ = 0;

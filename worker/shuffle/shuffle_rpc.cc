@@ -42,15 +42,7 @@ class ShuffleService final : public proto::Shuffle::Service, public ShuffleServe
     PacedWriter writer(*stream);
     const size_t chunk_bytes =
         std::clamp(kAllChunksBytes / ++callers_, kSmallestChunkBytes, kLargestChunkBytes);
-    // Buffers on the way take a megabyte before a write blocks. An early receipt tells sooner.
-    bool needs_receipt =
-        PackingCredit::In(writer.request()).is_in_doubt() && writer.request().has_packing();
-    const auto write = [&](const proto::FetchChunk& chunk) {
-      if (!writer.Write(chunk)) return false;
-      if (!needs_receipt || !writer.is_owed_receipt()) return true;
-      needs_receipt = false;
-      return writer.AwaitReceipts();
-    };
+    const auto write = [&](const proto::FetchChunk& chunk) { return writer.Write(chunk); };
     const ThreadClock clock;
     PackingSink sink(writer.request(), packers_, write, [&] { return clock.Now(); });
     SendRuns(store_, writer.request(), chunk_bytes, [&](proto::FetchChunk& chunk) {

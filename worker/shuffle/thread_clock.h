@@ -13,6 +13,8 @@ struct ThreadTime {
   std::chrono::nanoseconds running{};
   std::chrono::nanoseconds queued{};  // Ready to run. Always 0 on a kernel that does not count it.
 
+  std::chrono::nanoseconds awake() const { return running + queued; }
+
   ThreadTime operator-(const ThreadTime& earlier) const {
     return {passed - earlier.passed, running - earlier.running, queued - earlier.queued};
   }
