@@ -38,7 +38,7 @@ PAGES = ["/products/{}", "/api/v2/orders/{}", "/static/img/{}.jpg", "/search?pag
 
 
 class OwnSessions(Cluster):
-    """Linux shares the processor out by sessions, and workers of separate machines have one each."""
+    """Linux shares the processor out by sessions, so each worker gets one, as on its own host."""
 
     def worker_prefix(self) -> Sequence[str]:
         return [*super().worker_prefix(), "setsid"]

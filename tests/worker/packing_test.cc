@@ -135,6 +135,13 @@ TEST_F(PackingTest, ALinkIsSlowOrNotByTheBytesThatCrossIt) {
   EXPECT_TRUE(is_slow_);
 }
 
+TEST_F(PackingTest, ABusySourcesFewCompressedBytesDoNotMakeItsLinkSlow) {
+  Fetch(text_, 100);
+  reading_ = 50ms;
+  EXPECT_EQ(Fetch(text_, 100).packed, kChunks);
+  EXPECT_FALSE(is_slow_);
+}
+
 TEST_F(PackingTest, AFrameMustHoldJustWhatItsChunkSays) {
   std::string packed;
   ASSERT_TRUE(packers_.Pack(text_, text_.size(), packed));

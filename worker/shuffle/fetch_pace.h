@@ -12,7 +12,7 @@
 namespace millrace {
 
 // One call's. The time that our own disk takes over a chunk is not held against the source,
-// nor is the time that it takes to compress one. Bytes count as they are on the link.
+// nor is either end's time over a compressed one. Bytes count as they are on the link.
 class FetchPace {
  public:
   using Clock = std::chrono::steady_clock;
@@ -29,7 +29,7 @@ class FetchPace {
     link_wait_ += Silence(now) - awake - busy - PackingCredit::TimeOnFastLink(chunk);
     sent_bytes_ += bytes * (uint64_t{1} + chunk.other_callers());
     waited_ += Silence(now);
-    packing_ += std::chrono::microseconds(chunk.pack_micros());
+    if (chunk.unpacked_bytes() > 0) busy_with_packed_ += awake + busy;
     waiting_since_.reset();
   }
   void NoteWaiting(Clock::time_point now) { waiting_since_ = now; }
@@ -50,9 +50,11 @@ class FetchPace {
 
   // The link also works while either end is busy with zstd, so a compressed call shows only bounds
   // on its speed. These are equal for a plain call.
-  double MostBytesPerSecond(Clock::time_point now) const { return Over(Waited(now) - packing_); }
+  double MostBytesPerSecond(Clock::time_point now) const {
+    return Over(Waited(now) - busy_with_packed_);
+  }
   double LeastBytesPerSecond(Clock::time_point now) const {
-    return Over(packing_.count() > 0 ? now - started_ : Waited(now));
+    return Over(busy_with_packed_.count() > 0 ? now - started_ : Waited(now));
   }
 
  private:
@@ -63,7 +65,7 @@ class FetchPace {
   Clock::time_point started_;
   uint64_t sent_bytes_ = 0;
   Clock::duration waited_{};
-  Clock::duration packing_{};
+  Clock::duration busy_with_packed_{};
   Clock::duration link_wait_{};
   std::optional<Clock::time_point> waiting_since_;
   PackingCredit credit_;

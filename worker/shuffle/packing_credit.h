@@ -1,10 +1,8 @@
-// Decides whether chunks for one link are worth compressing, from what that link has been seen to
-// do.
+// Decides whether one link's chunks are worth compressing, from what it has been seen to do.
 //
 // Time spent waiting for the link, past what a fast one would take, is earned, and time spent
 // compressing is paid from it. So a slow link has every chunk compressed, a fast one has none, and
-// one between them has as many as keep it busy. The balance is bounded, so it soon follows a
-// change.
+// one between them has as many as keep it busy. The balance is bounded, so changes soon tell.
 #pragma once
 
 #include <algorithm>
