@@ -6,6 +6,7 @@
 
 #include "common/limits.h"
 #include "common/text/ascii.h"
+#include "common/text/s3_url.h"
 
 namespace millrace {
 namespace {
@@ -82,26 +83,32 @@ bool IsReadWhole(const proto::Piece& file, const proto::Plan& plan) {
                              [&](const auto& suffix) { return HasSuffix(file.path(), suffix); });
 }
 
-uint64_t CountPieces(const proto::Piece& file, const proto::Plan& plan) {
-  if (IsReadWhole(file, plan) || file.file_bytes() == 0) return 1;
-  return (file.file_bytes() - 1) / plan.split_bytes() + 1;
+uint64_t SplitBytes(const Input& input, const proto::Plan& plan) {
+  const auto is_slow = [&](const proto::Piece& file) {
+    return IsReadWhole(file, plan) || IsS3Url(file.path());
+  };
+  const bool is_raised =
+      plan.min_split_bytes() > plan.split_bytes() && std::ranges::none_of(input.files(), is_slow);
+  return is_raised ? plan.min_split_bytes() : plan.split_bytes();
 }
 
 std::optional<SplitFailure> SplitByRules(const Input& input, const proto::Plan& plan,
                                          Packer& packer) {
   if (plan.split_bytes() == 0) return MalformedPlan("its split size is 0");
+  const uint64_t split_bytes = SplitBytes(input, plan);
   for (uint32_t file = 0; std::cmp_less(file, input.files_size()); ++file) {
     if (!IsRead(input.files(file), plan)) continue;
     const uint64_t size = input.files(file).file_bytes();
-    if (size <= plan.split_bytes() && !plan.one_file_per_split()) {
+    if (size <= split_bytes && !plan.one_file_per_split()) {
       // An archive of no bytes is a truncated one, which is for the job to say.
       if (size == 0 && !IsReadWhole(input.files(file), plan)) continue;
-      if (packer.open_bytes() > plan.split_bytes() - size) packer.Close();
+      if (packer.open_bytes() > split_bytes - size) packer.Close();
       if (packer.open_bytes() == 0 && !packer.HasRoomFor(1)) return TooManySplits();
       packer.Add({file, 0, size});
       continue;
     }
-    const uint64_t pieces = CountPieces(input.files(file), plan);
+    const uint64_t pieces =
+        IsReadWhole(input.files(file), plan) || size == 0 ? 1 : (size - 1) / split_bytes + 1;
     if (!packer.HasRoomFor(pieces)) return TooManySplits();
     for (uint64_t piece = 0; piece < pieces; ++piece) {
       const uint64_t offset = PartStart(size, piece, pieces);

@@ -1,7 +1,6 @@
 // The plan follows from the job and its input alone, so that one command writes the same files on
 // any cluster.
 #include <algorithm>
-#include <utility>
 
 #include "common/limits.h"
 #include "engine/failure.h"
@@ -18,13 +17,6 @@ using mr::internal::Round;
 
 uint64_t DivideUp(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
 
-bool IsQuickToRead(const TaskContext& context) {
-  return context.task().settings().encoding().empty() &&
-         std::ranges::all_of(context.task().plan().files(), [](const proto::Piece& file) {
-           return file.object() == 0 && PackingOf(file.path(), "", /*as_text=*/true) == nullptr;
-         });
-}
-
 uint64_t ChooseSplitBytes(const TaskContext& context, const Round& round, uint64_t input_bytes) {
   if (const uint64_t asked = context.task().settings().split_bytes()) return asked;
   const Definition& job = context.job();
@@ -32,9 +24,6 @@ uint64_t ChooseSplitBytes(const TaskContext& context, const Round& round, uint64
   const uint64_t scale = round.fold || round.has_buckets() || round.keep_first != 0 ? 2 : 1;
   // A little over the even share, so that an input of just over 16 shares is not cut into 17.
   uint64_t bytes = std::clamp(input_bytes / 16 * scale + kKiB, 4 * kMiB, 128 * kMiB * scale);
-  if (std::cmp_greater(job.input.min_split_bytes, bytes) && IsQuickToRead(context)) {
-    bytes = static_cast<uint64_t>(job.input.min_split_bytes);
-  }
   if (job.input.min_splits > 0) {
     bytes = std::min(bytes, DivideUp(input_bytes, static_cast<uint64_t>(job.input.min_splits)));
   }
@@ -84,6 +73,9 @@ void PlanReading(const TaskContext& context, const Round& round, proto::Plan& pl
     for (const auto& [input, mapper] : round.map_by_input) plan.add_inputs(input);
   }
   plan.set_split_bytes(ChooseSplitBytes(context, round, input_bytes));
+  if (job.input.min_split_bytes > 0 && context.task().settings().split_bytes() == 0) {
+    plan.set_min_split_bytes(static_cast<uint64_t>(job.input.min_split_bytes));
+  }
   plan.set_one_file_per_split(job.input.one_file_per_split);
   plan.set_largest_split_first(job.input.largest_split_first);
   for (const Packing& packing : AllPackings()) {
