@@ -137,6 +137,7 @@ void UseRows(mr::Job<Text, Text>& job) {
   Use(job.Survey([](mr::Task& task, mr::Inputs& inputs) {
     Use(task.info().memory_bytes, task.info().scratch_dir, inputs.files("name"));
     Use<std::string>(inputs.ReadStored(inputs.files().at(0), 0, 1));
+    Use<Text>(inputs.Read().ahead());
     Use<int64_t>(inputs.Read().line_number() + inputs.Sample("name", 1).line_number());
     return std::string(inputs.Read("name").input());
   }));
