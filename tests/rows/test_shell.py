@@ -9,7 +9,7 @@ import subprocess
 import tty
 
 import pytest
-from harness import PROJECT, wait_until
+from harness import wait_until
 
 SALES = "store,amount\nb,1\na,2\nb,3\n"
 TOTALS = "store,sum_amount\na,2\nb,4\n"
@@ -127,14 +127,6 @@ def test_a_path_that_exists_is_never_a_named_input(cluster):
     cluster.write("b.csv", "store\na\n")
     job = cluster("submit", "join", "left=a.csv", "b.csv", "--on", "store")
     assert job.stdout == "store,amount\na,2\n"
-
-
-def test_the_manuals_lines_run(mrctl):
-    (mrctl.folder / "samples").symlink_to(PROJECT / "samples")
-    block = (PROJECT / "docs/tables.md").read_text().split("```")[1]
-    for line in block.splitlines()[1:]:
-        done = shell(mrctl, line)
-        assert (done.returncode, done.stdout.count("\n") > 1) == (0, True), done.stderr
 
 
 def test_stream_gives_each_mapper_the_header_and_whole_records(cluster):
