@@ -37,7 +37,11 @@ Batch SortBuffer::Stream::Next() {
     for (size_t at = 0; at < last_byte; at += kLineBytes) __builtin_prefetch(record + at, 0, 2);
     __builtin_prefetch(record + last_byte, 0, 2);
   }
-  for (size_t i = 0; i < count; ++i) batch_[i] = base_ + entries_[i].offset();
+  for (size_t i = 0; i < count; ++i) {
+    batch_[i] = base_ + entries_[i].offset();
+    // A processor may drop prefetches. Here the loads that must then wait at least do so together.
+    static_cast<void>(*static_cast<const volatile char*>(batch_[i]));
+  }
   entries_ = entries_.subspan(count);
   return {batch_.data(), count};
 }

@@ -1,5 +1,6 @@
 #include "jobs/tables/bytes/key_table.h"
 
+#include <array>
 #include <utility>
 
 namespace millrace::tables {
@@ -20,13 +21,41 @@ uint32_t KeyTable::Fill(Slot& slot, std::string_view key, uint32_t hash) {
   return size() - 1;
 }
 
+// The processor cannot predict whether a key is in its first slot, so the second pass has no branch
+// on that. It leaves the other keys, and all long ones, to the third.
+[[gnu::flatten]] void KeyTable::AddAll(std::span<Pending> keys, const char* bytes) {
+  std::array<uint64_t, kMostPending> words;
+  std::array<uint32_t, kMostPending> hashes;
+  std::array<uint32_t, kMostPending + 1> others;
+  const auto key_at = [&](size_t i) {
+    return std::string_view(bytes + keys[i].offset, keys[i].size);
+  };
+  const Slot* const slots = slots_.data();
+  const size_t mask = mask_;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    words[i] = keys[i].size <= kMostInlineBytes ? Inline(key_at(i)) : kLong;
+    hashes[i] = Hash(key_at(i));
+    __builtin_prefetch(slots + (hashes[i] & mask));
+  }
+  size_t count = 0;
+  for (uint32_t i = 0; i < keys.size(); ++i) {
+    const Slot& slot = slots[hashes[i] & mask];
+    keys[i].number = slot.number;
+    others[count] = i;
+    count += slot.key != words[i] ? 1 : 0;
+    if (slot.key >= kStored) __builtin_prefetch(StoredKey(slot).data());
+  }
+  for (const uint32_t i : std::span(others.data(), count))
+    keys[i].number = Add(key_at(i), hashes[i]);
+}
+
 void KeyTable::Clear() {
   std::ranges::fill(slots_, Slot());
   ends_.resize(1);
   keys_.Clear();
 }
 
-void KeyTable::Grow() {
+[[gnu::noinline]] void KeyTable::Grow() {
   const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
   mask_ = slots_.size() - 1;
   for (const Slot& slot : old) {

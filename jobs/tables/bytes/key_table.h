@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -36,16 +37,13 @@ class KeyTable {
   }
   void Clear();
 
-  // A key is two waits for memory away. A caller with many keys can have those waits overlap, by
-  // calling each of these for all of them first. The second gives the key's likely number.
-  void PrefetchSlot(uint32_t hash) const { __builtin_prefetch(&slots_[hash & mask_]); }
-  std::optional<uint32_t> PrefetchKey(uint32_t hash) const {
-    size_t at = hash & mask_;
-    while (!slots_[at].is_free() && slots_[at].hash != hash) at = (at + 1) & mask_;
-    if (slots_[at].is_free()) return std::nullopt;
-    if (slots_[at].key >= kStored) __builtin_prefetch(StoredKey(slots_[at]).data());
-    return slots_[at].number;
-  }
+  // Adds many keys at once, so that their waits for memory overlap.
+  struct Pending {
+    uint32_t offset, size;  // In `bytes`.
+    uint32_t number = 0;    // Set by AddAll.
+  };
+  static constexpr size_t kMostPending = 128;
+  void AddAll(std::span<Pending> keys, const char* bytes);
 
   uint32_t size() const { return static_cast<uint32_t>(ends_.size() - 1); }
   std::string_view key(uint32_t number) const {
@@ -59,13 +57,15 @@ class KeyTable {
   // A short key lies in its slot too, and is compared there.
   static constexpr size_t kMostInlineBytes = 7;
   static constexpr uint64_t kStored = uint64_t{1} << 63;
+  // No slot in use has either of these.
+  static constexpr uint64_t kFree = kStored - 1, kLong = kStored - 2;
 
   struct Slot {
     bool is_free() const { return number == UINT32_MAX; }
 
     uint32_t hash = 0;
     uint32_t number = UINT32_MAX;
-    uint64_t key = 0;  // As Inline gives it; or kStored, its size and its start in keys_.
+    uint64_t key = kFree;  // As Inline gives it; or kStored, its size and its start in keys_.
   };
 
   static uint64_t Inline(std::string_view key) {

@@ -12,17 +12,9 @@ void Combiner::Finish() {
 
 [[gnu::noinline, gnu::flatten]] void Combiner::EmptyQueue() {
   const std::span queue(queue_.data(), std::exchange(queued_, 0));
-  for (const Queued& record : queue) {
-    const std::optional<uint32_t> group = keys_.PrefetchKey(record.hash);
-    if (group && totals_ != nullptr) totals_->Prefetch(*group);
-  }
   const size_t keys_before = keys_.size();
-  const char* at = queue_bytes_.data();
-  for (const auto [hash, key_bytes, value_bytes] : queue) {
-    const uint32_t group = keys_.Add({at, key_bytes}, hash);
-    if (totals_ != nullptr) totals_->Add(group, {at + key_bytes, value_bytes});
-    at += key_bytes + value_bytes;
-  }
+  keys_.AddAll(queue, queue_bytes_.data());
+  if (totals_ != nullptr) totals_->AddAll(queue, queue_bytes_.data(), keys_.size());
   queue_bytes_.Clear();
   taken_ += queue.size();
   EmptyTableIfDue(keys_before);
@@ -42,11 +34,13 @@ void Combiner::EmptyTableIfDue(size_t keys_before) {
 }
 
 [[gnu::noinline, gnu::flatten]] void Combiner::EmptyTable() {
-  Buffer value;
   for (uint32_t group = 0; group < keys_.size(); ++group) {
-    value.Clear();
-    if (totals_ != nullptr) totals_->Append(value, group);
-    out_.Emit(keys_.key(group), value.view());
+    const std::string_view key = keys_.key(group);
+    out_.EmitInPlace(key.size() + (totals_ != nullptr ? totals_->MaxBytes(group) : 0),
+                     [&](char* to) {
+                       to = WriteShortPadded(to, key);
+                       return std::pair(to, totals_ != nullptr ? totals_->Write(to, group) : to);
+                     });
   }
   keys_.Clear();
   if (totals_ != nullptr) totals_->Clear();

@@ -29,26 +29,18 @@ class Combiner {
     char* const key = queue_bytes_.Reserve(most_bytes);
     const auto [value, end] = write(key);
     if (end == nullptr) return;
-    const uint32_t hash = KeyTable::Hash({key, value});
-    keys_.PrefetchSlot(hash);
-    queue_[queued_++] = {hash, static_cast<uint32_t>(value - key),
-                         static_cast<uint32_t>(end - value)};
+    queue_[queued_++] = {static_cast<uint32_t>(queue_bytes_.size()),
+                         static_cast<uint32_t>(value - key)};
     queue_bytes_.Commit(end);
     if (queued_ == queue_.size() || queue_bytes_.size() > kMostQueuedBytes) EmptyQueue();
   }
 
-  // The same with no queue, for a table that stays in the cache. REQUIRES: both are padded.
+  // REQUIRES: both are padded.
   void Add(std::string_view key, std::string_view value) {
-    if (to_bypass_ != 0) [[unlikely]] {
-      --to_bypass_;
-      return out_.Emit(key, value);
-    }
-    const uint32_t keys_before = keys_.size();
-    const uint32_t group = keys_.Add(key);
-    if (totals_ != nullptr) totals_->Add(group, value);
-    ++taken_;
-    // A short value, as a sum is, does not make a group grow.
-    if (group == keys_before || value.size() > 16) EmptyTableIfDue(keys_before);
+    Add(key.size() + value.size(), [&](char* to) {
+      to = WriteShortPadded(to, key);
+      return std::pair(to, WriteShortPadded(to, value));
+    });
   }
 
   // Emits all that it holds.
@@ -56,9 +48,6 @@ class Combiner {
 
  private:
   static constexpr size_t kMostQueuedBytes = 16 << 10;
-  struct Queued {
-    uint32_t hash, key_bytes, value_bytes;
-  };
 
   void EmptyQueue();
   void EmptyTableIfDue(size_t keys_before);
@@ -69,9 +58,9 @@ class Combiner {
   Emitter& out_;
 
   // Records wait here, so that their waits for the table's memory overlap.
-  std::array<Queued, 32> queue_;
+  std::array<KeyTable::Pending, KeyTable::kMostPending> queue_;
   size_t queued_ = 0;
-  Buffer queue_bytes_;
+  Buffer queue_bytes_;  // Each key, and then its value.
 
   KeyTable keys_;
   size_t taken_ = 0;  // Since the table was emptied.

@@ -20,6 +20,7 @@ struct Grouping {
   Aggregates aggregates;
   std::vector<int> distinct;
   size_t width = 0;  // Of a row of the output.
+  const mr::RowFormat* format = nullptr;
   std::optional<GroupOrder> order;
 
   bool has_hidden_cells() const { return order && order->hidden_cells() != 0; }
@@ -36,6 +37,32 @@ size_t MemoryOfACombiner(const Grouping& grouping, const mr::Task& task) {
   return static_cast<size_t>(task.info().memory_bytes) / (grouping.distinct.empty() ? 2 : 4);
 }
 
+// MapRows for the commonest question: a count and at most one sum, of every row. Knowing how many
+// columns there are spares it a third of its instructions.
+template <size_t kKeys, bool kHasSum>
+[[gnu::flatten, gnu::noinline]] void MapPlainRows(const Grouping& grouping, mr::RowCursor& row,
+                                                  Totals& totals, mr::Lines lines,
+                                                  Combiner& groups) {
+  std::array<const std::string_view*, kKeys> keys;
+  for (size_t i = 0; i < kKeys; ++i) keys[i] = &row.cell(grouping.keys[i]).text;
+  const std::string_view* const summed =
+      kHasSum ? &row.cell(grouping.aggregates.summed[0].column).text : nullptr;
+  while (lines.Next()) {
+    if (!row.Read()) continue;
+    size_t most_bytes = Totals::kMostPlainBytes;
+    for (const std::string_view* const cell : keys) most_bytes += 2 * cell->size() + 1;
+    groups.Add(most_bytes, [&](char* to) {
+      for (const std::string_view* const cell : keys) {
+        to = WriteKeyCell(to, *cell);
+        *to++ = kBetweenCells;
+      }
+      --to;
+      return std::pair(to, totals.WritePlainRow(to, row, summed));
+    });
+  }
+  groups.Finish();
+}
+
 [[gnu::flatten]] void MapRows(const Grouping& grouping, const mr::Rows& rows, Filter filter,
                               mr::Task& task, mr::Lines& lines, Combiner::Emitter& out) {
   mr::RowCursor row(rows, task, lines);
@@ -44,6 +71,13 @@ size_t MemoryOfACombiner(const Grouping& grouping, const mr::Task& task) {
   Combiner groups(&totals, memory_bytes, out), values(nullptr, memory_bytes, out);
   const std::span<const int> keys = grouping.keys, distinct = grouping.distinct;
   const bool has_hidden_cells = grouping.has_hidden_cells();
+  const size_t sums = grouping.aggregates.summed.size();
+  if (filter.keeps_all() && !totals.has_rest() && distinct.empty() && !has_hidden_cells &&
+      sums <= 1 && (keys.size() == 1 || keys.size() == 2)) {
+    constexpr std::array kLoops = {MapPlainRows<1, false>, MapPlainRows<1, true>,
+                                   MapPlainRows<2, false>, MapPlainRows<2, true>};
+    return kLoops[2 * (keys.size() - 1) + sums](grouping, row, totals, lines, groups);
+  }
   Buffer hidden, scratch;
   const auto write_key = [&](char* to) {
     to = WriteKey(to, row, keys);
@@ -131,7 +165,7 @@ class GroupWriter {
       if (std::exchange(is_open_, true)) Write();
       key_.AssignShortPadded(key);
     }
-    totals_.Add(0, value);
+    totals_.Add(value.data());
   }
 
   [[gnu::noinline]] void Write() {
@@ -153,7 +187,16 @@ class GroupWriter {
     return hidden_.empty() ? key_.view() : key_.view().substr(0, SizeOfCells(key_.view()));
   }
 
-  void PassOn(mr::Output& out) { out.Cells(cells_); }
+  void PassOn(mr::Output& out) {
+    const mr::RowFormat& format = *grouping_.format;
+    if (format.format() == mr::TableFormat::kJsonLines || !grouping_.aggregates.extremes.empty()) {
+      return out.Cells(cells_);
+    }
+    // Every cell is in a Buffer, and so is padded.
+    out.LineInPlace(format.MaxBytes(0, cells_), [&](char* to) {
+      return format.End(to, format.WritePadded(to, 0, cells_), cells_.size());
+    });
+  }
 
   void PassOn(mr::Emitter<Ranked, std::vector<mr::Cell>>& out) {
     const std::string_view own = OwnKey();
@@ -258,7 +301,7 @@ void Group(TableJob& job) {
 
   const mr::TableFormat format = job.FormatParam(rows.format());
   if (format == mr::TableFormat::kJsonLines) aggregates.typed_keys = grouping->keys;
-  job.Columns(names, format, rows.has_header());
+  grouping->format = &job.Columns(names, format, rows.has_header());
   job.MapTask([grouping, rows, filter = Filter(rows, conditions)](auto&... task) {
     MapRows(*grouping, rows, filter, task...);
   });

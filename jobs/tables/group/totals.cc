@@ -10,6 +10,8 @@
 #include <bit>
 #include <tuple>
 
+#include "common/limits.h"
+
 namespace millrace::tables {
 namespace {
 
@@ -96,14 +98,25 @@ size_t Totals::MaxBytes(const mr::RowCursor& row) const {
 
 char* Totals::WriteRow(char* to, mr::RowCursor& row) {
   if (sums_each_ == 0) *to++ = 1;
-  for (const Aggregates::Summed& summed : aggregates_.summed) {
-    if (uint64_t number = 0; ReadShortInteger(row[summed.column], number)) [[likely]] {
-      to = WriteUsualSum(to, 0, 2 * number, (row[summed.column].size() + 1) / 2);
-    } else if (to = WriteAnySum(to, row, summed); to == nullptr) {
-      return nullptr;
-    }
+  for (size_t i = 0; i < sums_each_; ++i) {
+    to = WriteSumOf(to, row, row[aggregates_.summed[i].column], i);
+    if (to == nullptr) return nullptr;
   }
   return has_rest_ ? WriteRestOfRow(to, row) : to;
+}
+
+char* Totals::WritePlainRow(char* to, mr::RowCursor& row, const std::string_view* summed) {
+  static_assert(kMostSumBytes <= kMostPlainBytes);
+  if (summed != nullptr) return WriteSumOf(to, row, *summed, 0);
+  *to = 1;
+  return to + 1;
+}
+
+char* Totals::WriteSumOf(char* to, mr::RowCursor& row, std::string_view cell, size_t sum) {
+  if (uint64_t number = 0; ReadShortInteger(cell, number)) [[likely]] {
+    return WriteUsualSum(to, 0, 2 * number, (cell.size() + 1) / 2);
+  }
+  return WriteAnySum(to, row, aggregates_.summed[sum]);
 }
 
 [[gnu::noinline]] char* Totals::WriteAnySum(char* to, mr::RowCursor& row,
@@ -135,49 +148,81 @@ char* Totals::WriteRow(char* to, mr::RowCursor& row) {
   return to;
 }
 
-void Totals::Append(Buffer& bytes, uint32_t group) const {
-  char* to = bytes.Reserve(kMostCountBytes + sums_each_ * kMostSumBytes);
-  if (sums_each_ != 0) *to++ = kCountMark;
-  to = WriteVarint(to, static_cast<uint64_t>(counts_[group]));
-  for (size_t i = 0; i < sums_each_; ++i)
-    to = WriteSum(to, sums_[group * sums_each_ + i], counts_[group]);
-  bytes.Commit(to);
+size_t Totals::MaxBytes(uint32_t group) const {
+  size_t bytes = kMostCountBytes + sums_each_ * kMostSumBytes + types_each_;
   for (const Best& best : std::span(bests_).subspan(group * bests_each_, bests_each_)) {
-    bytes.Commit(WriteBest(bytes.Reserve(best.order.size() + best.typed.size()), best.order,
-                           best.typed, best.type));
+    bytes += kMostBytesAroundAnExtreme + best.order.size() + best.typed.size();
   }
-  for (size_t i = 0; i < types_each_; ++i) bytes.Append(types_[group * types_each_ + i]);
+  return bytes;
 }
 
-void Totals::Open() {
-  const size_t group = size_++;
-  if (group == counts_.size()) [[unlikely]] {
-    counts_.resize(size_);
-    sums_.resize(size_ * sums_each_);
-    bests_.resize(size_ * bests_each_);
-    types_.resize(size_ * types_each_);
+char* Totals::Write(char* to, uint32_t group) const {
+  const int64_t count = counts_[group];
+  if (sums_each_ != 0) *to++ = kCountMark;
+  to = WriteVarint(to, static_cast<uint64_t>(count));
+  for (const Sum& sum : std::span(sums_).subspan(group * sums_each_, sums_each_)) {
+    to = WriteSum(to, sum, count);
   }
-  counts_[group] = 0;
-  for (size_t i = 0; i < sums_each_; ++i) sums_[group * sums_each_ + i] = {};
-  for (size_t i = 0; i < bests_each_; ++i) std::exchange(bests_[group * bests_each_ + i], {});
+  if (!has_rest_) return to;
+  for (const Best& best : std::span(bests_).subspan(group * bests_each_, bests_each_)) {
+    to = WriteBest(to, best.order, best.typed, best.type);
+  }
+  for (size_t i = 0; i < types_each_; ++i) *to++ = types_[group * types_each_ + i];
+  return to;
 }
 
-void Totals::Add(uint32_t group, std::string_view bytes) {
-  const bool is_new = group == size_;
-  if (is_new) Open();
+void Totals::Open(size_t groups) {
+  const size_t first = std::exchange(size_, groups);
+  if (groups > counts_.size()) [[unlikely]] {
+    counts_.resize(groups);
+    sums_.resize(groups * sums_each_);
+    bests_.resize(groups * bests_each_);
+    types_.resize(groups * types_each_);
+  }
+  for (size_t i = first; i < groups; ++i) counts_[i] = 0;
+  for (size_t i = first * sums_each_; i < groups * sums_each_; ++i) sums_[i] = {};
+  for (size_t i = first * bests_each_; i < groups * bests_each_; ++i) std::exchange(bests_[i], {});
+}
+
+// It is given members as arguments, so that a loop need not load them again after each store.
+void Totals::AddTo(uint32_t group, const char* from, size_t sums_each, int64_t* counts, Sum* sums) {
+  std::string_view bytes(from, kMaxRecordBytes);  // Each part tells its own size.
   int64_t count = 1;
-  if (sums_each_ == 0 || bytes[0] == kCountMark) {
-    bytes.remove_prefix(sums_each_ == 0 ? 0 : 1);
+  if (sums_each == 0 || bytes[0] == kCountMark) {
+    bytes.remove_prefix(sums_each == 0 ? 0 : 1);
     count = TakeVarint<int64_t>(bytes);
   }
-  counts_[group] += count;
-  Sum* const sums = sums_.data() + group * sums_each_;
-  for (size_t i = 0; i < sums_each_; ++i) {
+  const bool is_new = counts[group] == 0;
+  counts[group] += count;
+  for (size_t i = 0; i < sums_each; ++i) {
+    Sum& sum = sums[group * sums_each + i];
     const Sum more = TakeSum(bytes, count);
-    sums[i].cells += more.cells;
-    if (!sums[i].total.Add(more.total)) FailTooLarge(i);
+    sum.cells += more.cells;
+    if (!sum.total.Add(more.total)) FailTooLarge(i);
   }
   if (has_rest_) AddRest(group, is_new, bytes);
+}
+
+void Totals::Add(const char* bytes) {
+  if (size_ == 0) Open(1);
+  AddTo(0, bytes, sums_each_, counts_.data(), sums_.data());
+}
+
+void Totals::AddAll(std::span<const KeyTable::Pending> keys, const char* bytes, size_t groups) {
+  Open(groups);
+  int64_t* const counts = counts_.data();
+  Sum* const sums = sums_.data();
+  const auto add_all = [&](size_t sums_each) {
+    for (const KeyTable::Pending& key : keys) {
+      __builtin_prefetch(counts + key.number);
+      __builtin_prefetch(sums + key.number * sums_each);
+    }
+    for (const KeyTable::Pending& key : keys) {
+      AddTo(key.number, bytes + key.offset + key.size, sums_each, counts, sums);
+    }
+  };
+  // The usual numbers of sums get loops of their own, with none inside them.
+  sums_each_ == 0 ? add_all(0) : sums_each_ == 1 ? add_all(1) : add_all(sums_each_);
 }
 
 [[gnu::noinline]] void Totals::AddRest(uint32_t group, bool is_new, std::string_view bytes) {
@@ -206,7 +251,7 @@ void Totals::Add(uint32_t group, std::string_view bytes) {
 }
 
 void Totals::Finish(std::span<mr::Cell> keys, std::span<mr::Cell> cells) {
-  if (size_ == 0) Open();
+  if (size_ == 0) Open(1);
   for (size_t i = 0; i < types_each_; ++i) keys[i].type = types_[i];
   mr::Cell* cell = cells.data();
   const auto add = [&](Buffer& text) {

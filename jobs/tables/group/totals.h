@@ -9,6 +9,7 @@
 
 #include "jobs/tables/bytes/buffer.h"
 #include "jobs/tables/bytes/exact.h"
+#include "jobs/tables/bytes/key_table.h"
 
 namespace millrace::tables {
 
@@ -39,14 +40,19 @@ class Totals {
   // Writes the totals of one row. Returns null, having rejected the row, if a cell is no number.
   char* WriteRow(char* to, mr::RowCursor& row);
   size_t MaxBytes(const mr::RowCursor& row) const;
-  void Append(Buffer& bytes, uint32_t group) const;
+  // The same where there is no rest, and no sum but that of `summed`, if it is not null.
+  char* WritePlainRow(char* to, mr::RowCursor& row, const std::string_view* summed);
+  static constexpr size_t kMostPlainBytes = 32;
+  bool has_rest() const { return has_rest_; }
+  // The same for those of a group.
+  char* Write(char* to, uint32_t group) const;
+  size_t MaxBytes(uint32_t group) const;
 
-  // A group that is new must have the next number. REQUIRES: `bytes` is padded.
-  void Add(uint32_t group, std::string_view bytes);
-  void Prefetch(uint32_t group) const {
-    __builtin_prefetch(&counts_[group]);
-    __builtin_prefetch(sums_.data() + group * sums_each_);
-  }
+  // Adds the totals that follow each key in `bytes`, which are padded, to the group of its number.
+  // There are then that many `groups`.
+  void AddAll(std::span<const KeyTable::Pending> keys, const char* bytes, size_t groups);
+  // For one who has only group 0. REQUIRES: `bytes` is padded.
+  void Add(const char* bytes);
   void Clear() { size_ = extreme_bytes_ = 0; }
 
   // Sets the types of the key's cells, and the cells after them but for those of `distinct`. They
@@ -60,7 +66,7 @@ class Totals {
 
  private:
   struct Sum {
-    Exact total;
+    [[no_unique_address]] Exact total;  // Which lets the next field have its padding.
     int64_t cells = 0;
   };
   struct Best {
@@ -71,9 +77,11 @@ class Totals {
 
   static char* WriteSum(char* to, const Sum& sum, int64_t count);
   static Sum TakeSum(std::string_view& bytes, int64_t count);
+  char* WriteSumOf(char* to, mr::RowCursor& row, std::string_view cell, size_t sum);
   char* WriteAnySum(char* to, mr::RowCursor& row, const Aggregates::Summed& summed);
   char* WriteRestOfRow(char* to, mr::RowCursor& row);
-  void Open();
+  void Open(size_t groups);
+  void AddTo(uint32_t group, const char* bytes, size_t sums_each, int64_t* counts, Sum* sums);
   void AddRest(uint32_t group, bool is_new, std::string_view bytes);
   [[noreturn]] void FailTooLarge(size_t sum) const;
 

@@ -47,6 +47,7 @@ class Filter {
   // Whether all the conditions hold. If only a cell that cannot be compared stands in the way, it
   // also rejects the row.
   bool Keeps(mr::RowCursor& row) { return tests_.empty() || Test(row); }
+  bool keeps_all() const { return tests_.empty(); }
 
  private:
   bool Test(mr::RowCursor& row);
