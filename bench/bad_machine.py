@@ -6,6 +6,7 @@ just before a sort of 30 MB is submitted. It needs what tests/harness/hosts.py d
 """
 
 import argparse
+import random
 import statistics
 import sys
 import tempfile
@@ -20,7 +21,9 @@ from harness import SpreadCluster  # noqa: E402
 
 Harm = Callable[[SpreadCluster], object]
 
-LINES = [f"{number * 7919 % 300_007:06} {'x' * 93}" for number in range(300_000)]
+# Random, so that compression does not hide a slow link.
+RANDOM = random.Random(1)
+LINES = [RANDOM.randbytes(50).hex() for _ in range(300_000)]
 CASES: dict[str, Harm] = {
     "is not there": lambda cluster: cluster.workers[0].stop(),
     "cannot see the shared folder": lambda c: c.harm(c.hosts[0].hide(c.mrctl.folder)),

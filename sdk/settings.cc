@@ -71,11 +71,6 @@ std::optional<std::string_view> JobSettings::Survey(
   return std::nullopt;
 }
 
-void JobSettings::KeepQuotedLines(std::string_view input,
-                                  std::function<std::optional<Quoting>(const FileHead&)> rule) {
-  definition_.quoting[std::string(input)] = std::move(rule);
-}
-
 TableFormat JobSettings::FormatParam(TableFormat fallback) {
   const std::string text =
       Param("format", "", "csv, tsv or jsonl. On a terminal the default is aligned columns");

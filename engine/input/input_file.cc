@@ -59,7 +59,7 @@ void InputFile::ExtendHead(size_t size) {
   head_is_whole_ = head_.size() < size;
 }
 
-mr::FileHead InputFile::LongHead() {
+mr::internal::FileHead InputFile::LongHead() {
   constexpr int64_t kLeastLines = 4;
   while (!head_is_whole_ && head_.size() < kMaxHeadBytes && CountByte(head_, '\n') < kLeastLines &&
          CountByte(head_, '\r') < kLeastLines) {

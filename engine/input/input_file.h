@@ -10,7 +10,7 @@
 #include "engine/input/stored_file.h"
 #include "engine/input/unpacker_process.h"
 #include "engine/input/unpacker_thread.h"
-#include "mr/formats.h"
+#include "mr/internal/quoting.h"
 
 namespace millrace {
 
@@ -34,7 +34,7 @@ class InputFile {
   const std::string& name() const { return name_; }
   std::string_view head() const { return std::string_view(head_).substr(0, kHeadBytes); }
   // REQUIRES: nothing has been read.
-  mr::FileHead LongHead();
+  mr::internal::FileHead LongHead();
   // REQUIRES: !is_sequential().
   void Seek(uint64_t position) { position_ = position; }
   // Returns 0 only at the end.

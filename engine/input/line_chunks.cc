@@ -30,7 +30,7 @@ LineChunks::LineChunks(const mr::InputFormat& format, size_t max_line_bytes,
       ends_memory_(2 * kReadBytes * sizeof(uint32_t), Pages::Size::kSmall) {}
 
 void LineChunks::Start(InputFile& file, uint64_t begin, uint64_t end,
-                       std::optional<mr::Quoting> quoting) {
+                       std::optional<mr::internal::Quoting> quoting) {
   quoting_ = quoting;
   quotes_.reset();
   lines_before_chunk_ = 0;

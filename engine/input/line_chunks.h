@@ -10,6 +10,7 @@
 #include "engine/input/quotes.h"
 #include "engine/pages.h"
 #include "mr/formats.h"
+#include "mr/internal/quoting.h"
 
 namespace millrace {
 
@@ -27,7 +28,7 @@ class LineChunks {
   // With `quoting`, a line goes on past the line breaks within its quoted cells, and the first is
   // taken to start outside quotes. REQUIRES: `begin` is 0 if the file is sequential.
   void Start(InputFile& file, uint64_t begin, uint64_t end,
-             std::optional<mr::Quoting> quoting = std::nullopt);
+             std::optional<mr::internal::Quoting> quoting = std::nullopt);
   // Reads at least one more line, unless there is none.
   bool Next();
   // Once Next is false: what is wrong with the quotes of the line that starts the chunk.
@@ -75,7 +76,7 @@ class LineChunks {
   uint32_t* ends_ = nullptr;
   size_t count_ = 0;
   uint64_t lines_before_chunk_ = 0;
-  std::optional<mr::Quoting> quoting_;
+  std::optional<mr::internal::Quoting> quoting_;
   std::optional<QuoteTracker> quotes_;  // From the first whole line on.
 };
 

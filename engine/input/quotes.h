@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "mr/formats.h"
+#include "mr/internal/quoting.h"
 
 namespace millrace {
 
@@ -24,7 +24,7 @@ class QuoteTracker {
   };
 
   // `offset` is where the first line starts, and `inside` whether that is within a cell.
-  QuoteTracker(mr::Quoting quoting, uint64_t offset, bool inside)
+  QuoteTracker(mr::internal::Quoting quoting, uint64_t offset, bool inside)
       : quoting_(quoting), next_line_(offset), opened_(offset), inside_(inside) {}
 
   // Takes the lines of `chunk` that end at `ends`, and moves to the front of `ends` those that end
@@ -49,7 +49,7 @@ class QuoteTracker {
   bool OpensCell(std::string_view line, size_t quote) const;
   bool EndsCell(std::string_view rest) const;
 
-  const mr::Quoting quoting_;
+  const mr::internal::Quoting quoting_;
   uint64_t next_line_;
   uint64_t opened_;  // The start of the line in which the open cell starts.
   bool inside_;

@@ -26,7 +26,7 @@ bool HasQuoteAhead(InputFile& file, uint64_t begin) {
 // Reads from the first line at or after `from`, taken to start `inside` quotes or not. Gives the
 // start of the first row at or after `begin`, or nothing if a fault comes first.
 std::optional<uint64_t> FollowQuotes(InputFile& file, uint64_t from, bool inside, uint64_t begin,
-                                     mr::Quoting quoting, LineChunks& chunks) {
+                                     mr::internal::Quoting quoting, LineChunks& chunks) {
   std::optional<QuoteTracker> quotes;
   chunks.Start(file, from, LineChunks::kToTheEnd);
   while (chunks.Next()) {
@@ -46,7 +46,8 @@ std::optional<uint64_t> FollowQuotes(InputFile& file, uint64_t from, bool inside
 
 }  // namespace
 
-uint64_t FindRowStart(InputFile& file, uint64_t begin, mr::Quoting quoting, LineChunks& chunks) {
+uint64_t FindRowStart(InputFile& file, uint64_t begin, mr::internal::Quoting quoting,
+                      LineChunks& chunks) {
   const uint64_t text_start = file.head().starts_with("\xEF\xBB\xBF") ? 3 : 0;
   if (begin <= text_start || !HasQuoteAhead(file, begin)) return begin;
   for (uint64_t back = 0;; back = std::max(4 * back, 16 * kKiB)) {

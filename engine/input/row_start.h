@@ -13,6 +13,7 @@ namespace millrace {
 // A line may start within a quoted cell, and its bytes alone cannot tell. So both readings are
 // followed, from ever further back, until they agree or one of them meets a fault. `chunks` is used
 // for that. REQUIRES: !file.is_sequential().
-uint64_t FindRowStart(InputFile& file, uint64_t begin, mr::Quoting quoting, LineChunks& chunks);
+uint64_t FindRowStart(InputFile& file, uint64_t begin, mr::internal::Quoting quoting,
+                      LineChunks& chunks);
 
 }  // namespace millrace

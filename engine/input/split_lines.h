@@ -87,7 +87,7 @@ class SplitLines final : public mr::internal::LinePort {
   bool in_member_ = false;
   bool has_line_ = false;
   std::optional<InputFile> input_;
-  std::optional<mr::Quoting> quoting_;
+  std::optional<mr::internal::Quoting> quoting_;
   LineChunks chunks_;
   uint64_t total_bytes_ = 0;
   uint64_t bytes_before_piece_ = 0;

@@ -143,8 +143,7 @@ void PlanSources(const Definition& job, uint32_t number, const Sources& sources,
 
 uint64_t InputBytesOf(const Round& round, const proto::PlanWork& input) {
   if (round.map) return input.input_bytes();
-  // A master that does not give each input's size only runs rounds that read them all.
-  uint64_t bytes = round.then || input.takes_graph() ? 0 : input.input_bytes();
+  uint64_t bytes = 0;
   for (const proto::PlanWork::NamedInput& named : input.named_inputs()) {
     if (round.map_by_input.contains(named.name())) bytes += named.size_bytes();
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "mr/formats.h"
+#include "mr/internal/quoting.h"
 #include "sdk/table/sheet.h"
 
 namespace mr::internal {

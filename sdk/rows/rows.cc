@@ -41,17 +41,20 @@ Rows::Rows(JobSettings& job, std::string_view input, const RowOptions& options)
   spec_->input = input;
   spec_->header = options.header;
   spec_->parameters = &internal::JobAccess::JobOf(job).parameters;
-  job.KeepQuotedLines(input, [spec = spec_](const FileHead& head) -> std::optional<Quoting> {
-    const internal::FileLayout& layout = spec->current = FindFileLayout(head, *spec);
-    if (!layout.error.empty() || layout.is_json || !spec->quotes) return std::nullopt;
-    return Quoting{layout.dialect.separator};
-  });
+  internal::Definition& definition = internal::JobAccess::JobOf(job);
+  definition.quoting.insert_or_assign(
+      std::string(input),
+      [spec = spec_](const internal::FileHead& head) -> std::optional<internal::Quoting> {
+        const internal::FileLayout& layout = spec->current = FindFileLayout(head, *spec);
+        if (!layout.error.empty() || layout.is_json || !spec->quotes) return std::nullopt;
+        return internal::Quoting{layout.dialect.separator};
+      });
   const auto surveyed = job.Survey([spec = spec_](Task& task, Inputs& inputs) {
     return internal::FirstFile::Survey(*spec, task, inputs).Pack();
   });
   if (!surveyed) return;
   spec_->first = internal::FirstFile::Unpack(*surveyed);
-  if (spec_->first->has_decimal_commas) job.ExpectDecimalCommas();
+  if (spec_->first->has_decimal_commas) definition.expects_decimal_commas = true;
 }
 
 int Rows::Column(std::string_view typed) {
@@ -176,7 +179,6 @@ std::optional<double> RowCursor::Number(int column) {
 void RowCursor::RejectNumber(int column) { reader_->RejectNumber(column, rows_.name(column)); }
 
 void RowCursor::Reject(std::string_view why) { reader_->lines().Reject(why); }
-
 
 bool RowCursor::is_json() const { return rows_.spec_->current.is_json; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "mr/internal/graph.h"
 #include "sdk/table/layout/head.h"
 
 namespace mr::internal {
@@ -65,10 +66,11 @@ std::shared_ptr<const TableSpec> DeclareTable(JobSettings& job, std::vector<Colu
   }
   DeclareFilter(job, *spec);
   static_cast<Punctuation&>(*spec) = ParsePunctuation(job, DeclarePunctuation(job));
-  job.KeepQuotedLines("", [spec](const FileHead& head) -> std::optional<Quoting> {
-    if (head.is_whole && head.text.find('"') == std::string_view::npos) return std::nullopt;
-    return QuotingOf(Head(head.text.substr(0, kHeadBytes), *spec).dialect);
-  });
+  JobAccess::JobOf(job).quoting.insert_or_assign(
+      "", [spec](const FileHead& head) -> std::optional<Quoting> {
+        if (head.is_whole && head.text.find('"') == std::string_view::npos) return std::nullopt;
+        return QuotingOf(Head(head.text.substr(0, kHeadBytes), *spec).dialect);
+      });
   return spec;
 }
 

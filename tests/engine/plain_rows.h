@@ -52,8 +52,9 @@ inline FoundRows PlainRows(const std::string& text) {
 
 // Stops at the first split that fails.
 inline FoundRows RowsInSplits(proto::Piece file, std::vector<uint64_t> starts) {
-  const Reading reading = {.max_line_bytes = 16 << 20,
-                           .quoting = {{"", [](const mr::FileHead&) { return mr::Quoting(); }}}};
+  const Reading reading = {
+      .max_line_bytes = 16 << 20,
+      .quoting = {{"", [](const mr::internal::FileHead&) { return mr::internal::Quoting(); }}}};
   starts.push_back(file.file_bytes());
   FoundRows found;
   Progress progress;

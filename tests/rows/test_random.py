@@ -91,6 +91,16 @@ def joined(parts):
     return [row for part in parts for row in part]
 
 
+def test_a_plain_group(case):
+    """These questions have a loop of their own."""
+    by, sums = case.rng.choice([[0], [0, 3]]), case.rng.choice([[], ["--sum", "n"]])
+    parts = case.run("group", "in", "--by", ",".join(HEADER[i] for i in by), "--count", *sums)
+    assert sorted(joined(parts)) == sorted(
+        [*key, *reference.totals(rows, 1, 2)[: 2 if sums else 1]]
+        for key, rows in reference.groups_of(case.rows, by)
+    )
+
+
 def test_group(case):
     by = case.rng.choice([[], [0], [0, 3]])
     words = ["--by", ",".join(HEADER[i] for i in by)] if by else []

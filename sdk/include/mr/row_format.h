@@ -32,7 +32,8 @@ enum class TableFormat {
 // write a row's cells in its mappers, and only join them in its reducers, calls it directly.
 class RowFormat {
  public:
-  // See JobSettings::ExpectDecimalCommas for the last.
+  // With the last, text such as 1.234 is quoted, so that a job which reads it asks for its decimal
+  // mark.
   RowFormat(TableFormat format, std::span<const std::string> names, bool quotes_thousands = false);
 
   TableFormat format() const { return format_; }

@@ -83,11 +83,6 @@ class JobSettings {
   // the order declared, and may return 8 MiB in all.
   std::optional<std::string_view> Survey(std::function<std::string(Task&, Inputs&)> look);
 
-  // Lets a line of that input go on past the line breaks within its quoted cells, at any split
-  // size. `rule` is called before a task's first line of each file; nothing leaves it plain lines.
-  void KeepQuotedLines(std::string_view input,
-                       std::function<std::optional<Quoting>(const FileHead&)> rule);
-
   // The value of the parameter `format`. By default it is `fallback`, or kAligned on a terminal.
   TableFormat FormatParam(TableFormat fallback = TableFormat::kCsv);
   // Makes the output a table, for Writer::Row. In CSV and TSV each part starts with the names,
@@ -97,11 +92,6 @@ class JobSettings {
   const RowFormat& Columns(const std::vector<std::string>& names) {
     return Columns(names, FormatParam());
   }
-
-  // Says that text such as 1.234 may be a number with thousands. Columns, if it is called later,
-  // then has such cells quoted, so that a job which reads them asks for their decimal mark. Rows
-  // calls it.
-  void ExpectDecimalCommas() { definition_.expects_decimal_commas = true; }
 
   void Input(InputFormat format) { definition_.input = std::move(format); }
   void Parts(PartFormat format) { definition_.parts = std::move(format); }

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "mr/formats.h"
+#include "mr/internal/quoting.h"
 
 namespace mr::internal {
 

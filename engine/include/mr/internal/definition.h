@@ -15,6 +15,7 @@
 
 #include "mr/formats.h"
 #include "mr/internal/ports.h"
+#include "mr/internal/quoting.h"
 #include "mr/internal/round.h"
 
 namespace millrace {
@@ -83,7 +84,8 @@ class InputsPort {
   ~InputsPort() = default;
 };
 
-// By the name of an input.
+// By the name of an input. A rule is called before a task's first line of each file; nothing leaves
+// it plain lines.
 using QuotingRules =
     std::map<std::string, std::function<std::optional<Quoting>(const FileHead&)>, std::less<>>;
 
@@ -185,6 +187,7 @@ struct Definition {
   std::shared_ptr<const RowFormat> row_format;
   std::string part_header;
   bool is_aligned = false;
+  // Text such as 1.234 may be a number with thousands, so Columns has such cells quoted.
   bool expects_decimal_commas = false;
   double memory_left_to_job = 0.2;
 
