@@ -71,7 +71,8 @@ class FileStorage final : public Storage {
   absl::StatusOr<MaybeSeconds> IdleTime(const Path& folder) const override {
     ASSIGN_OR_RETURN(const std::optional<FileInfo> info, Inspect(folder, Links::kKeep));
     if (!info) return std::nullopt;
-    return std::chrono::seconds(std::time(nullptr) - info->st_mtime);
+    // A file's time may come from a finer clock, or a server's, and so be ahead of this one.
+    return std::chrono::seconds(std::max<time_t>(std::time(nullptr) - info->st_mtime, 0));
   }
 
   absl::Status RemoveFolder(const Path& folder) const override { return RemoveTree(folder); }
