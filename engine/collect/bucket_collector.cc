@@ -23,12 +23,13 @@ void BucketCollector::Finish() {
   Spill();
 }
 
-[[gnu::flatten]] void BucketCollector::Take(std::string_view records) {
+template <class BinOf>
+MR_INLINE inline void BucketCollector::Deal(std::string_view records, BinOf bin_of) {
   Chunk* const chunks = open_.data();
   for (const char* at = records.begin(); at != records.end();) {
     const RawRecord record = ReadRecord(at);
     const auto size = static_cast<size_t>(record.end() - at);
-    const uint32_t bin = partitioner_.BinOf(record.key);
+    const uint32_t bin = bin_of(record.key);
     Chunk& chunk = chunks[bin];
     if (char* const to = chunk.cursor; size <= static_cast<size_t>(chunk.limit - to)) [[likely]] {
       chunk.cursor = to + size;
@@ -41,6 +42,10 @@ void BucketCollector::Finish() {
     }
     at += size;
   }
+}
+
+[[gnu::flatten]] void BucketCollector::Take(std::string_view records) {
+  partitioner_.WithBinOf([&](auto bin_of) { Deal(records, bin_of); });
 }
 
 void BucketCollector::Shrink(size_t /*size*/) {

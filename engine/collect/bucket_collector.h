@@ -28,6 +28,8 @@ class BucketCollector final : public WindowCollector {
   };
 
   void Take(std::string_view records) override;
+  template <class BinOf>
+  void Deal(std::string_view records, BinOf bin_of);
   void Shrink(size_t size) override;
   void AddToNewChunk(uint32_t bin, std::string_view record);
   void Close(uint32_t bin);

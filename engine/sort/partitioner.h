@@ -44,6 +44,15 @@ class Partitioner {
     return bin_bits_ == 0 ? bucket : 2 * bucket + (round_.leads_bucket(key) ? 0 : 1);
   }
 
+  // Calls `use(bin_of)` with BinOf, or with a quicker equal of it if the whole key is hashed.
+  template <class Use>
+  MR_INLINE void WithBinOf(Use use) const {
+    if (round_.partition || round_.partition_by || round_.group_by || bin_bits_ != 0) {
+      return use([this](std::string_view key) { return BinOf(key); });
+    }
+    use([bins = all_bins()](std::string_view key) { return Below(bins, key); });
+  }
+
   // Whether `key` belongs in `partition` or an earlier one. REQUIRES: !by_record(), and kSlack.
   bool WithinRange(std::string_view key, uint32_t partition) const;
   // In place of that, for a round whose cuts may fall within groups.
@@ -60,10 +69,12 @@ class Partitioner {
   }
 
  private:
-  MR_INLINE uint32_t HashBelow(uint32_t limit, std::string_view key) const {
-    const std::string_view bytes =
-        joinable_ != nullptr ? joinable_->AsKey(key, scratch_) : DecidingBytes(key);
+  MR_INLINE static uint32_t Below(uint32_t limit, std::string_view bytes) {
     return static_cast<uint32_t>(KeyHead{XXH3_64bits(bytes.data(), bytes.size())} * limit >> 64);
+  }
+  MR_INLINE uint32_t HashBelow(uint32_t limit, std::string_view key) const {
+    return Below(limit,
+                 joinable_ != nullptr ? joinable_->AsKey(key, scratch_) : DecidingBytes(key));
   }
   uint32_t ByJobCode(std::string_view key) const;
 

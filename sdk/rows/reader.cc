@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include "engine/input/split_lines.h"
 #include "sdk/table/cells/date_parts.h"
 #include "sdk/table/cells/numeral.h"
@@ -26,22 +30,41 @@ bool IsPlainNumeral(std::string_view cell, bool& has_point) {
   return !at.TakeDigits().empty() && at.done();
 }
 
+#ifdef __x86_64__
+// A bit for each of the 64 bytes that is the wanted one.
+__attribute__((target("avx2"), always_inline)) inline uint64_t MatchesIn64(const char* bytes,
+                                                                           char wanted) {
+  const auto* const halves = reinterpret_cast<const __m256i*>(bytes);
+  const __m256i all = _mm256_set1_epi8(wanted);
+  const auto low = static_cast<uint32_t>(
+      _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), all)));
+  const auto high = static_cast<uint32_t>(
+      _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), all)));
+  return uint64_t{high} << 32 | low;
+}
+#endif
+
 }  // namespace
 
 RowsReader::RowsReader(const RowsSpec& spec, Task& task, Lines& lines)
     : spec_(spec), layout_(spec.current), task_(task), lines_(lines), cells_(spec.columns.size()) {
+#ifdef __x86_64__
+  has_avx2_ = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+#endif
   for (int i = 0; i < std::ssize(cells_); ++i) {
     if (spec.columns[i].is_in_json) unseen_fields_.push_back(i);
   }
 }
 
+// A line shorter than the width has nothing but separators.
+MR_INLINE inline bool RowsReader::MayBeRow(std::string_view line) const {
+  return line.size() >= layout_.width &&
+         (repeat_sizes_[static_cast<unsigned char>(line[0])] >> line.size() % 64 & 1) == 0 &&
+         lines_.offset() >= layout_.rows_offset;
+}
+
 MR_INLINE inline bool RowsReader::SplitQuickly(std::string_view line) {
-  // A line shorter than the width has nothing but separators.
-  if (quick_.Split(line) != layout_.width || line.size() < layout_.width ||
-      (repeat_sizes_[static_cast<unsigned char>(line[0])] >> line.size() % 64 & 1) != 0 ||
-      lines_.offset() < layout_.rows_offset) {
-    return false;
-  }
+  if (quick_.Split(line) != layout_.width || !MayBeRow(line)) return false;
   Cell* cell = cells_.data();
   for (const size_t place : layout_.places) cell++->text = quick_.Unquoted(line, place, place);
   return true;
@@ -54,12 +77,50 @@ MR_INLINE inline bool RowsReader::SplitQuickly(std::string_view line) {
   return !TrimCell(quick_.Unquoted(line, 0, 0)).empty();
 }
 
+#ifdef __x86_64__
+// SplitQuickly for a short line that has no quotes, in two thirds of the instructions.
+__attribute__((target("avx2,bmi,bmi2,popcnt"))) bool RowsReader::ReadWithAvx2(
+    std::string_view line) {
+  const uint64_t end = uint64_t{1} << line.size();
+  uint64_t ends = (MatchesIn64(line.data(), layout_.dialect.separator) & (end - 1)) | end;
+  if ((MatchesIn64(line.data(), '"') & (end - 1)) != 0 ||
+      static_cast<size_t>(_mm_popcnt_u64(ends)) != layout_.width || !MayBeRow(line)) {
+    return ReadShort(line);
+  }
+  Cell* cell = cells_.data();
+  const uint64_t all_ends = ends;
+  uint64_t starts = ends << 1 | 1;
+  int passed = 0;
+  for (const int place : layout_.places) {
+    if (place < passed) [[unlikely]] {
+      ends = all_ends;
+      starts = ends << 1 | 1;
+      passed = 0;
+    }
+    for (; passed < place; ++passed) {
+      ends = _blsr_u64(ends);
+      starts = _blsr_u64(starts);
+    }
+    const size_t start = _tzcnt_u64(starts);
+    cell++->text = {line.data() + start, _tzcnt_u64(ends) - start};
+  }
+  return true;
+}
+#endif
+
+[[gnu::noinline]] bool RowsReader::ReadShort(std::string_view line) {
+  return SplitQuickly(line) || SplitCarefully(line);
+}
+
 // The commonest line needs no call here, which spares it the saving of registers.
 bool RowsReader::Read() {
   const std::string_view line = lines_.current();
   if (lines_.file_number() != file_number_ || mode_ != Mode::kPlain || !quick_.IsShort(line))
     return ReadAny(line);
-  return SplitQuickly(line) || SplitCarefully(line);
+#ifdef __x86_64__
+  if (has_avx2_) return ReadWithAvx2(line);
+#endif
+  return ReadShort(line);
 }
 
 [[gnu::noinline]] bool RowsReader::ReadAny(std::string_view line) {

@@ -30,6 +30,9 @@ class RowsReader {
 
   void EnterFile();
   bool ReadAny(std::string_view line);
+  bool ReadShort(std::string_view line);
+  bool ReadWithAvx2(std::string_view line);
+  bool MayBeRow(std::string_view line) const;
   bool SplitQuickly(std::string_view line);
   bool TrimCells(std::string_view line);  // False if the row may be blank.
   bool SplitCarefully(std::string_view line);
@@ -53,6 +56,7 @@ class RowsReader {
 
   int file_number_ = -1;
   Mode mode_ = Mode::kOtherInput;
+  bool has_avx2_ = false;
   QuickSplitter quick_;
   Splitter careful_;
   // For each first byte, a bit for each size modulo 64 that a repeated header or title has.

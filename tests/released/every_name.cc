@@ -142,7 +142,9 @@ void UseRows(mr::Job<Text, Text>& job) {
     return std::string(inputs.Read("name").input());
   }));
   job.AnyValueOrder();
-  job.CombineBuckets([](mr::Task&, auto&, auto&) {});
+  job.CombineBuckets([](mr::Task&, auto& buckets, auto&) {
+    buckets.ForEachBatch([&](auto records, bool) { Use(records[0].key, buckets.kBatchRecords); });
+  });
   job.ReduceBuckets([](Text key) { return key.empty(); },
                     [](mr::Task&, auto&, mr::Output&, auto&) {});
   job.SplitGroups();

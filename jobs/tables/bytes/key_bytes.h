@@ -10,11 +10,35 @@
 // The rest of the cell comes after that, as it does in cell_bytes.h.
 #pragma once
 
+#include <array>
+#include <bit>
+
 #include "jobs/tables/bytes/cell_bytes.h"
 
 namespace millrace::tables {
 
 inline constexpr uint32_t kFirstPairCode = 0x80, kCodesOfADigit = 12, kAboveDigitsCode = 0xF8;
+
+// Writes the codes of up to 16 digits, all at once. False if `text` is anything else.
+// REQUIRES: it is padded.
+inline bool WriteDigitPairs(char* to, std::string_view text) {
+  using Bytes = uint8_t __attribute__((vector_size(16)));
+  using Pairs = uint16_t __attribute__((vector_size(16)));
+  using Codes = uint8_t __attribute__((vector_size(8)));
+  if (text.size() > sizeof(Bytes)) return false;
+  Bytes digits, within;
+  std::memcpy(&digits, text.data(), sizeof digits);
+  std::memcpy(&within, LeadingOnes(text.size()), sizeof within);
+  digits = (digits - '0') & within;
+  const auto others = std::bit_cast<std::array<uint64_t, 2>>(digits > 9);
+  if ((others[0] | others[1]) != 0) return false;
+  // Each digit within the text gains one, so the code of a last digit alone lacks that one.
+  const auto firsts = std::bit_cast<Pairs>(digits), seconds = std::bit_cast<Pairs>(digits - within);
+  const Codes codes = __builtin_convertvector(
+      (firsts & 0xFF) * kCodesOfADigit + (seconds >> 8) + kFirstPairCode, Codes);
+  std::memcpy(to, &codes, sizeof codes);
+  return true;
+}
 
 // REQUIRES: it is from a RowCursor.
 inline char* WriteKeyCell(char* to, std::string_view cell) {
@@ -23,16 +47,9 @@ inline char* WriteKeyCell(char* to, std::string_view cell) {
   };
   if (digit_at(0) > 9) return WriteCell(to, cell);
   *to++ = cell[0];
+  if (WriteDigitPairs(to, cell.substr(1))) return to + cell.size() / 2;
   size_t at = 1;
-  for (; at + 8 <= cell.size(); at += 8, to += 4) {
-    const uint64_t digits = LoadWord(cell.data() + at) ^ 0x3030303030303030;
-    if (!AreDigits(digits)) break;
-    uint64_t codes =
-        (digits * kCodesOfADigit + (digits >> 8) + 0x0081008100810081) & 0x00FF00FF00FF00FF;
-    codes = (codes | codes >> 8) & 0x0000FFFF0000FFFF;
-    codes |= codes >> 16;
-    std::memcpy(to, &codes, 4);
-  }
+  for (; at + 8 <= cell.size() && WriteDigitPairs(to, cell.substr(at, 8)); at += 8) to += 4;
   for (; digit_at(at) <= 9 && digit_at(at + 1) <= 9; at += 2) {
     *to++ =
         static_cast<char>(kFirstPairCode + kCodesOfADigit * digit_at(at) + 1 + digit_at(at + 1));

@@ -23,30 +23,29 @@ uint32_t KeyTable::Fill(Slot& slot, std::string_view key, uint32_t hash) {
 
 // The processor cannot predict whether a key is in its first slot, so the second pass has no branch
 // on that. It leaves the other keys, and all long ones, to the third.
-[[gnu::flatten]] void KeyTable::AddAll(std::span<Pending> keys, const char* bytes) {
-  std::array<uint64_t, kMostPending> words;
-  std::array<uint32_t, kMostPending> hashes;
-  std::array<uint32_t, kMostPending + 1> others;
-  const auto key_at = [&](size_t i) {
-    return std::string_view(bytes + keys[i].offset, keys[i].size);
-  };
+[[gnu::flatten]] void KeyTable::AddAll(std::span<const ByteRecord> records, uint32_t* numbers) {
+  std::array<uint64_t, kMostAtOnce> words;
+  std::array<uint32_t, kMostAtOnce> hashes;
+  std::array<uint32_t, kMostAtOnce + 1> others;
   const Slot* const slots = slots_.data();
   const size_t mask = mask_;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    words[i] = keys[i].size <= kMostInlineBytes ? Inline(key_at(i)) : kLong;
-    hashes[i] = Hash(key_at(i));
-    __builtin_prefetch(slots + (hashes[i] & mask));
+  for (size_t i = 0; i < records.size(); ++i) {
+    const std::string_view key = records[i].key;
+    const uint32_t hash = Hash(key);
+    words[i] = key.size() <= kMostInlineBytes ? Inline(key) : kLong;
+    hashes[i] = hash;
+    __builtin_prefetch(slots + (hash & mask));
   }
   size_t count = 0;
-  for (uint32_t i = 0; i < keys.size(); ++i) {
-    const Slot& slot = slots[hashes[i] & mask];
-    keys[i].number = slot.number;
-    others[count] = i;
+  for (size_t i = 0; i < records.size(); ++i) {
+    const Slot slot = slots[hashes[i] & mask];
+    numbers[i] = slot.number;
+    others[count] = static_cast<uint32_t>(i);
     count += slot.key != words[i] ? 1 : 0;
     if (slot.key >= kStored) __builtin_prefetch(StoredKey(slot).data());
   }
   for (const uint32_t i : std::span(others.data(), count))
-    keys[i].number = Add(key_at(i), hashes[i]);
+    numbers[i] = Add(records[i].key, hashes[i]);
 }
 
 void KeyTable::Clear() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #define XXH_INLINE_ALL  // For a short key, the call costs as much as the hash.
+#include <mr/groups.h>
 #include <xxhash.h>
 
 #include <cstdint>
@@ -12,6 +13,8 @@
 #include "jobs/tables/bytes/buffer.h"
 
 namespace millrace::tables {
+
+using ByteRecord = mr::Record<std::string_view, std::string_view>;
 
 // Numbers the keys that it is given, from 0.
 // REQUIRES: the keys are padded, and have less than 2 GiB in all.
@@ -37,13 +40,10 @@ class KeyTable {
   }
   void Clear();
 
-  // Adds many keys at once, so that their waits for memory overlap.
-  struct Pending {
-    uint32_t offset, size;  // In `bytes`.
-    uint32_t number = 0;    // Set by AddAll.
-  };
-  static constexpr size_t kMostPending = 128;
-  void AddAll(std::span<Pending> keys, const char* bytes);
+  // Adds the keys of up to kMostAtOnce records, so that their waits for memory overlap, and gives
+  // the number of each.
+  static constexpr size_t kMostAtOnce = 128;
+  void AddAll(std::span<const ByteRecord> records, uint32_t* numbers);
 
   uint32_t size() const { return static_cast<uint32_t>(ends_.size() - 1); }
   std::string_view key(uint32_t number) const {

@@ -3,20 +3,31 @@
 namespace millrace::tables {
 
 Combiner::Combiner(Totals* totals, size_t memory_bytes, Emitter& out)
-    : totals_(totals), memory_bytes_(std::min<size_t>(memory_bytes, 32 << 20)), out_(out) {}
+    : totals_(totals), memory_bytes_(std::min<size_t>(memory_bytes, 32 << 20)), out_(out) {
+  queue_bytes_.Reserve(kMostQueuedBytes);
+}
 
 void Combiner::Finish() {
   EmptyQueue();
   EmptyTable();
 }
 
-[[gnu::noinline, gnu::flatten]] void Combiner::EmptyQueue() {
-  const std::span queue(queue_.data(), std::exchange(queued_, 0));
-  const size_t keys_before = keys_.size();
-  keys_.AddAll(queue, queue_bytes_.data());
-  if (totals_ != nullptr) totals_->AddAll(queue, queue_bytes_.data(), keys_.size());
+void Combiner::AddAll(std::span<const ByteRecord> records) {
+  if (to_bypass_ == 0) return AddToTable(records);
+  for (const auto& [key, value] : records) Add(key, value);
+}
+
+[[gnu::noinline]] void Combiner::EmptyQueue() {
+  AddToTable({queue_.data(), std::exchange(queued_, 0)});
   queue_bytes_.Clear();
-  taken_ += queue.size();
+}
+
+[[gnu::noinline, gnu::flatten]] void Combiner::AddToTable(std::span<const ByteRecord> records) {
+  const size_t keys_before = keys_.size();
+  std::array<uint32_t, KeyTable::kMostAtOnce> numbers;
+  keys_.AddAll(records, numbers.data());
+  if (totals_ != nullptr) totals_->AddAll(records, numbers.data(), keys_.size());
+  taken_ += records.size();
   EmptyTableIfDue(keys_before);
 }
 

@@ -26,14 +26,20 @@ class Combiner {
       --to_bypass_;
       return out_.EmitInPlace(most_bytes, write);
     }
+    // The queue points into its bytes, which must not move.
+    if (queue_bytes_.size() + most_bytes > kMostQueuedBytes) [[unlikely]] {
+      EmptyQueue();
+    }
     char* const key = queue_bytes_.Reserve(most_bytes);
     const auto [value, end] = write(key);
     if (end == nullptr) return;
-    queue_[queued_++] = {static_cast<uint32_t>(queue_bytes_.size()),
-                         static_cast<uint32_t>(value - key)};
+    queue_[queued_++] = {{key, value}, {value, end}};
     queue_bytes_.Commit(end);
-    if (queued_ == queue_.size() || queue_bytes_.size() > kMostQueuedBytes) EmptyQueue();
+    if (queued_ == queue_.size()) EmptyQueue();
   }
+
+  // Takes up to KeyTable::kMostAtOnce with no copy. REQUIRES: they are padded.
+  void AddAll(std::span<const ByteRecord> records);
 
   // REQUIRES: both are padded.
   void Add(std::string_view key, std::string_view value) {
@@ -50,6 +56,7 @@ class Combiner {
   static constexpr size_t kMostQueuedBytes = 16 << 10;
 
   void EmptyQueue();
+  void AddToTable(std::span<const ByteRecord> records);
   void EmptyTableIfDue(size_t keys_before);
   void EmptyTable();
 
@@ -58,9 +65,9 @@ class Combiner {
   Emitter& out_;
 
   // Records wait here, so that their waits for the table's memory overlap.
-  std::array<KeyTable::Pending, KeyTable::kMostPending> queue_;
+  std::array<ByteRecord, KeyTable::kMostAtOnce> queue_;
   size_t queued_ = 0;
-  Buffer queue_bytes_;  // Each key, and then its value.
+  Buffer queue_bytes_;
 
   KeyTable keys_;
   size_t taken_ = 0;  // Since the table was emptied.

@@ -121,13 +121,17 @@ template <size_t kKeys, bool kHasSum>
   Totals totals(grouping.aggregates, task);
   const size_t memory_bytes = MemoryOfACombiner(grouping, task);
   Combiner groups(&totals, memory_bytes, out), values(nullptr, memory_bytes, out);
-  for (auto& bucket : buckets) {
-    for (const auto& [key, value] : bucket) {
-      value.empty() ? values.Add(key, value) : groups.Add(key, value);
-    }
+  const auto finish = [&] {
     groups.Finish();
     values.Finish();
-  }
+  };
+  static_assert(std::remove_reference_t<decltype(buckets)>::kBatchRecords <= KeyTable::kMostAtOnce);
+  buckets.ForEachBatch([&](std::span<const ByteRecord> records, bool starts_bucket) {
+    if (starts_bucket) finish();
+    if (grouping.distinct.empty()) return groups.AddAll(records);
+    for (const auto& [key, value] : records) (value.empty() ? values : groups).Add(key, value);
+  });
+  finish();
 }
 
 // Takes a partition's records in order, and passes a row on whenever a group ends: to the output,

@@ -208,17 +208,17 @@ void Totals::Add(const char* bytes) {
   AddTo(0, bytes, sums_each_, counts_.data(), sums_.data());
 }
 
-void Totals::AddAll(std::span<const KeyTable::Pending> keys, const char* bytes, size_t groups) {
+void Totals::AddAll(std::span<const ByteRecord> records, const uint32_t* numbers, size_t groups) {
   Open(groups);
   int64_t* const counts = counts_.data();
   Sum* const sums = sums_.data();
   const auto add_all = [&](size_t sums_each) {
-    for (const KeyTable::Pending& key : keys) {
-      __builtin_prefetch(counts + key.number);
-      __builtin_prefetch(sums + key.number * sums_each);
+    for (const uint32_t number : std::span(numbers, records.size())) {
+      __builtin_prefetch(counts + number);
+      __builtin_prefetch(sums + number * sums_each);
     }
-    for (const KeyTable::Pending& key : keys) {
-      AddTo(key.number, bytes + key.offset + key.size, sums_each, counts, sums);
+    for (size_t i = 0; i < records.size(); ++i) {
+      AddTo(numbers[i], records[i].value.data(), sums_each, counts, sums);
     }
   };
   // The usual numbers of sums get loops of their own, with none inside them.

@@ -48,9 +48,9 @@ class Totals {
   char* Write(char* to, uint32_t group) const;
   size_t MaxBytes(uint32_t group) const;
 
-  // Adds the totals that follow each key in `bytes`, which are padded, to the group of its number.
-  // There are then that many `groups`.
-  void AddAll(std::span<const KeyTable::Pending> keys, const char* bytes, size_t groups);
+  // Adds each record's value, which is padded, to the group of its number. There are then that many
+  // `groups`.
+  void AddAll(std::span<const ByteRecord> records, const uint32_t* numbers, size_t groups);
   // For one who has only group 0. REQUIRES: `bytes` is padded.
   void Add(const char* bytes);
   void Clear() { size_ = extreme_bytes_ = 0; }

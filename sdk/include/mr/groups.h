@@ -2,7 +2,10 @@
 // may be of any size, and can be read only once.
 #pragma once
 
+#include <array>
+#include <concepts>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -154,6 +157,24 @@ class Groups : public internal::OnePass<Groups<K, V>> {
 
   // For a task that reads no groups at all, which is faster.
   Records<K, V> records() { return Records<K, V>(walk_); }
+
+  // Instead of any other reading, for buckets of bytes. Calls `visit(records, starts_bucket)` with
+  // a span of up to kBatchRecords of one bucket at a time. Their views last for the call.
+  static constexpr size_t kBatchRecords = 128;
+  template <class F>
+    requires std::same_as<K, std::string_view> && std::same_as<V, std::string_view>
+  void ForEachBatch(F visit) {
+    std::array<Record<K, V>, kBatchRecords> batch;
+    for (internal::RecordPort& port = walk_.port(); port.HasRecord();) {
+      const bool starts_bucket = port.StartsGroup();
+      size_t count = 0;
+      for (const char* const record : port.PopMany(batch.size())) {
+        const internal::RawRecord raw = internal::ReadRecord(record);
+        batch[count++] = {raw.key, raw.value};
+      }
+      visit(std::span<const Record<K, V>>(batch.data(), count), starts_bucket);
+    }
+  }
 
  private:
   internal::RecordWalk<K, V> walk_;

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "mr/internal/fold_port.h"
@@ -135,6 +136,14 @@ class RecordPort {
   MR_INLINE void Pop() {
     ++position_;
     Pulse();
+  }
+
+  // Pops the current record and the others that are in memory, or `most` if that is fewer.
+  std::span<const char* const> PopMany(size_t most) {
+    const std::span popped(records_ + position_, std::min(most, count_ - position_));
+    position_ += popped.size();
+    Pulse();
+    return popped;
   }
 
   // Spares the engine from finding groups. REQUIRES: nothing below is called from now on.
