@@ -11,11 +11,15 @@ namespace {
 // Records are indexed this often, while they are still in the nearest caches.
 constexpr size_t kWindowBytes = 32 * kKiB;
 constexpr size_t kLineBytes = 64;  // Of the processor's caches.
-// Keeps the entries clear of what a writer of records may scribble past the room.
-constexpr size_t kGapBytes = 4 * mr::internal::kSlack;
 // A room may be filled with empty records, each of which needs its entries.
 constexpr size_t kMostUsedForEachByte =
     1 + SortBuffer::kBytesToSortOne / mr::internal::kShortHeaderBytes;
+// Keeps the entries clear of what a writer of records may scribble past the room. It also holds the
+// entries of a last room that EmitInPlace asked for as one short record's, and many small ones
+// fill.
+constexpr size_t kGapBytes =
+    4 * mr::internal::kSlack +
+    (mr::internal::kShortHeaderBytes + mr::internal::kLongRecord) * kMostUsedForEachByte;
 
 }  // namespace
 

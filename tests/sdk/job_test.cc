@@ -148,6 +148,25 @@ TEST(JobTest, ABucketHasAllOfItsKeysAndThePartsAreThoseOfASort) {
   EXPECT_THAT(mr::testing::Run(CountByBuckets, options).error, HasSubstr("keep one"));
 }
 
+TEST(JobTest, RecordsMayBeFarSmallerThanTheRoomAskedForThem) {
+  const auto copy = +[](mr::Job<std::string_view, std::string_view>& job) {
+    job.Map([](std::string_view line, auto& out) {
+      out.EmitInPlace(line == "z" ? 250 : 1, [&](char* to) {
+        *to = line[0];
+        return std::pair(to + 1, to + 1);
+      });
+    });
+    job.Format([](std::string_view key, std::string_view, mr::Output& out) { out.Line(key); });
+  };
+  std::mt19937 random(1);
+  Options options;
+  for (int i = 0; i < 3000; ++i) options.input += {static_cast<char>('a' + random() % 26), '\n'};
+  for (int bytes = 500; bytes < 5000; bytes += 500) {
+    options.params["millrace.buffer.bytes"] = std::to_string(bytes);
+    ASSERT_TRUE(LinesOf(mr::testing::Run(copy, options).text()) == LinesOf(options.input)) << bytes;
+  }
+}
+
 struct Visit {
   uint8_t day;
   mr::Desc<std::string_view> page;
