@@ -1,7 +1,7 @@
 add_library(engine STATIC
   compression.cc executable.cc failure.cc pages.cc run_task.cc totals.cc ${PROJECT_SOURCE_DIR}/proto/rounds.cc
   collect/bucket_collector.cc collect/collector.cc collect/cutoff_collector.cc
-  collect/folding_collector.cc collect/sorting_collector.cc
+  collect/dense_table.cc collect/folding_collector.cc collect/sorting_collector.cc
   input/byte_scan.cc input/decompressed.cc input/input_file.cc input/line_chunks.cc
   input/line_ends.cc input/packing.cc input/quotes.cc input/row_start.cc input/served_objects.cc
   input/split_lines.cc input/stored_file.cc input/text_check.cc input/unpacker_process.cc

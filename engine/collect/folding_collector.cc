@@ -26,6 +26,9 @@ constexpr size_t kFirstSlots = 1 << 13;
 // is filled further, and grows by less.
 constexpr size_t kLargeSlots = 1 << 19;
 constexpr size_t kMostSlots = 1 << 23;
+// A dense table's pages must be cleared however few keys fall in them. So it waits until there are
+// enough keys for that to cost little beside what the hash table has.
+constexpr size_t kMostNumbersForEachSlot = 16;
 
 MR_INLINE inline uint64_t HighOf(const char* slot) { return Load<uint64_t>(slot + 8); }
 MR_INLINE inline bool IsFree(const char* slot) { return HighOf(slot) == 0; }
@@ -68,14 +71,17 @@ void TakeKeys(Pages& table, size_t slot_bytes, Visit visit) {
 }  // namespace
 
 FoldingCollector::FoldingCollector(const Round& round, size_t memory_bytes, size_t max_record_bytes,
-                                   Collector& next)
+                                   Collector& next, const DenseTable::Target& runs)
     : WindowCollector(max_record_bytes),
       round_(round),
       next_(next),
+      runs_(runs),
       slot_bytes_(SlotBytes(round.value_bytes)),
       memory_bytes_(memory_bytes),
-      queue_(2 * kMostInBatch * (sizeof(char*) + slot_bytes_), Pages::Size::kSmall) {
+      queue_(2 * kMostInBatch * (sizeof(char*) + slot_bytes_), Pages::Size::kSmall),
+      may_be_dense_(DenseTable::Suits(round)) {
   StartTable();
+  OpenQueue();
   fold_port_ = this;
 }
 
@@ -87,19 +93,21 @@ void FoldingCollector::StartTable() {
   size_t slots = most_slots_;
   while (slots / 4 >= kFirstSlots) slots /= 4;
   Allocate(slots);
-  OpenQueue();
 }
 
 void FoldingCollector::Shrink(size_t size) {
+  SpillDenseTable();
   FoldQueued();
   Drain();
   memory_bytes_ /= kShrinkFactor;
   StartTable();
+  OpenQueue();
   next_.Expect(size);
 }
 
 void FoldingCollector::Finish() {
   WindowCollector::Finish();
+  SpillDenseTable();
   FoldQueued();
   Drain();
   table_ = {};
@@ -277,15 +285,49 @@ void FoldingCollector::Allocate(size_t slots) {
 }
 
 void FoldingCollector::Grow() {
-  Pages old = std::move(table_);
   const size_t wanted = slots_ * (slots_ < kLargeSlots ? 4 : 2);
-  Allocate(wanted > most_slots_ / 4 * 3 ? most_slots_ : wanted);
+  const size_t slots = wanted > most_slots_ / 4 * 3 ? most_slots_ : wanted;
+  if (may_be_dense_ && MoveToDenseTable(slots)) return;
+  Pages old = std::move(table_);
+  Allocate(slots);
   TakeKeys(old, slot_bytes_, [&](const char* from) {
     const auto tag = Load<Tag>(from);
     char* to = Home(IsLong(tag) ? tag.low : tag.Hash(), slot_bytes_);
     while (!IsFree(to)) to = After(to);
     CopySlot(to, from, slot_bytes_);
   });
+}
+
+// Does so if the range of the keys so far fits, and is not much larger than the next hash table.
+bool FoldingCollector::MoveToDenseTable(size_t next_slots) {
+  uint64_t least = UINT64_MAX, most = 0;
+  for (size_t at = 0; at != table_.size(); at += slot_bytes_) {
+    if (IsFree(table_.data() + at)) continue;
+    const uint64_t number = DenseTable::NumberOf(KeyIn(table_.data() + at));
+    least = std::min(least, number);
+    most = std::max(most, number);
+  }
+  // The hash table is left with a quarter of the memory.
+  const uint64_t count = memory_bytes_ / 4 * 3 / DenseTable::BytesForEachKey(round_);
+  may_be_dense_ = most - least < count;
+  if (!may_be_dense_ || most - least > kMostNumbersForEachSlot * next_slots) return false;
+
+  may_be_dense_ = false;
+  dense_port_ = &dense_.emplace(round_, runs_, least, most, count);
+  TakeKeys(table_, slot_bytes_, [&](const char* slot) {
+    dense_->Queue(DenseTable::NumberOf(KeyIn(slot)), round_.value_bytes,
+                  [&](char* to) { std::memcpy(to, slot + sizeof(Tag), round_.value_bytes); });
+  });
+  keys_ = 0;
+  memory_bytes_ /= 4;
+  StartTable();
+  return true;
+}
+
+void FoldingCollector::SpillDenseTable() {
+  if (dense_) dense_->Spill();
+  dense_.reset();
+  dense_port_ = nullptr;
 }
 
 void FoldingCollector::Drain() {

@@ -1,19 +1,22 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "engine/collect/collector.h"
+#include "engine/collect/dense_table.h"
 #include "engine/sort/key_order.h"
 
 namespace millrace {
 
 // For a Combine whose values have one size. Folds them in a hash table, and hands the table's
 // records to `next` when it is full and at the end. Short keys come by the FoldPort, and the rest
-// by the window.
+// by the window. Keys that prove to be numbers in a narrow range move to a DenseTable, and the
+// hash table is left with any that fall outside it.
 class FoldingCollector final : public WindowCollector, private mr::internal::FoldPort {
  public:
   FoldingCollector(const Round& round, size_t memory_bytes, size_t max_record_bytes,
-                   Collector& next);
+                   Collector& next, const DenseTable::Target& runs);
 
   void Finish() override;
 
@@ -39,10 +42,13 @@ class FoldingCollector final : public WindowCollector, private mr::internal::Fol
   std::string_view KeyIn(const char* slot) const;
   void Allocate(size_t slots);
   void Grow();
+  bool MoveToDenseTable(size_t next_slots);
+  void SpillDenseTable();
   void Drain();
 
   const Round& round_;
   Collector& next_;
+  const DenseTable::Target runs_;
   const size_t slot_bytes_;
   size_t memory_bytes_;
   size_t most_slots_ = 0;
@@ -55,6 +61,8 @@ class FoldingCollector final : public WindowCollector, private mr::internal::Fol
   char* filling_ = nullptr;   // Where the half starts that the port is filling.
   std::string_view waiting_;  // The records of the other half.
   PaddedBytes shown_;
+  bool may_be_dense_;
+  std::optional<DenseTable> dense_;
 };
 
 }  // namespace millrace

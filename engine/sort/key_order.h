@@ -53,10 +53,9 @@ class KeyOrder {
   explicit KeyOrder(const Round& round) : round_(&round) {}
 
   bool by_bytes() const { return !round_->compare; }
-  // Whether the values of equal keys must be ordered. A merge need not order those that are folded,
-  // since it takes them in the order of their maps.
-  bool sorts_values() const { return !round_->any_value_order; }
-  bool merges_values() const { return sorts_values() && !round_->fold; }
+  // Whether the values of equal keys must be ordered. Those that are folded need not be: a sort
+  // leaves them in an order that follows from the map's, and a merge takes the maps in turn.
+  bool sorts_values() const { return !round_->any_value_order && !round_->fold; }
   // Whether groups are found without job code.
   bool groups_by_bytes() const { return !round_->same_group && (by_bytes() || round_->group_by); }
 

@@ -67,9 +67,9 @@ MR_INLINE inline void Merge::LookAhead(size_t run) {
   const RawRecord record = readers_[run].RecordAt(cursor.next, cursor.block_end);
   cursor.next_end = record.end();
   __builtin_prefetch(record.end());
-  cursor.next_rank = !order_.by_bytes()        ? run
-                     : !order_.merges_values() ? RankByKeyAlone(record.key, run)
-                                               : (LoadHead(record.key) & ~kRunMask) | run;
+  cursor.next_rank = !order_.by_bytes()       ? run
+                     : !order_.sorts_values() ? RankByKeyAlone(record.key, run)
+                                              : (LoadHead(record.key) & ~kRunMask) | run;
 }
 
 MR_INLINE inline Merge::Rank Merge::Advance(size_t run) {

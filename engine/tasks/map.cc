@@ -101,10 +101,10 @@ void MapInto(TaskContext& context, Collector& collector) {
 
 // Maps into `sorter`, by way of a hash table of `table_bytes` if that is not 0.
 void MapAndFoldInto(TaskContext& context, Collector& sorter, size_t table_bytes,
-                    MapDigest& digest) {
+                    const DenseTable::Target& runs, MapDigest& digest) {
   std::optional<FoldingCollector> folder;
   if (table_bytes != 0) {
-    folder.emplace(context.round(), table_bytes, context.max_record_bytes(), sorter);
+    folder.emplace(context.round(), table_bytes, context.max_record_bytes(), sorter, runs);
   }
   Collector& first = folder ? *folder : sorter;
   digest.WatchMapper(first);
@@ -133,6 +133,7 @@ void MapToRuns(TaskContext& context, RunWriter& writer, MapDigest& digest) {
   const Partitioner partitioner(round, context.task().reducers(), context.task().cut_points());
   const size_t max_record = context.max_record_bytes();
   const size_t table_bytes = round.fold_in_place ? context.collect_bytes() / 2 : 0;
+  const DenseTable::Target runs = {partitioner, writer};
   if (round.has_buckets()) {
     // Such runs cost little to read, so a few spills from one buffer beat fresh pages for them all.
     size_t split_bytes = 0;
@@ -141,13 +142,13 @@ void MapToRuns(TaskContext& context, RunWriter& writer, MapDigest& digest) {
     const size_t bytes = std::min(context.collect_bytes() - table_bytes,
                                   std::max<size_t>(split_bytes / 8, 8 * kMiB));
     BucketCollector buckets(partitioner, bytes, max_record, writer);
-    return MapAndFoldInto(context, buckets, table_bytes, digest);
+    return MapAndFoldInto(context, buckets, table_bytes, runs, digest);
   }
   if (Reduction::PrunesOnMapSide(round)) return MapAndPrune(context, partitioner, writer, digest);
 
   const size_t sort_bytes = (context.collect_bytes() - table_bytes) / (round.combine_run ? 2 : 1);
   SortingCollector sorter(round, partitioner, sort_bytes, max_record, SpillToRuns(round, writer));
-  if (!round.combine_run) return MapAndFoldInto(context, sorter, table_bytes, digest);
+  if (!round.combine_run) return MapAndFoldInto(context, sorter, table_bytes, runs, digest);
 
   digest.WatchCombiner(sorter);
   SortingCollector combiner(round, partitioner, sort_bytes, max_record,
@@ -158,7 +159,7 @@ void MapToRuns(TaskContext& context, RunWriter& writer, MapDigest& digest) {
                               GroupedRecords groups(input, KeyOrder(round));
                               round.combine_run(context, groups, sorter);
                             });
-  MapAndFoldInto(context, combiner, table_bytes, digest);
+  MapAndFoldInto(context, combiner, table_bytes, runs, digest);
   sorter.Finish();
 }
 

@@ -94,6 +94,7 @@ class Job : public JobSettings, public Mappers<K, V> {
     };
     if constexpr (constexpr size_t kBytes = FixedBytes<V>(); kBytes < kVariableSize) {
       RoundToChange().value_bytes = kBytes;
+      RoundToChange().key_bytes = FixedBytes<K>() < kVariableSize ? FixedBytes<K>() : 0;
       RoundToChange().fold_in_place = [fold](std::span<const Round::Folding> batch) mutable {
         for (const auto [into, value] : batch) {
           Encode(into, V(fold(*Decoded<V>({into, kBytes}), *Decoded<V>({value, kBytes}))));

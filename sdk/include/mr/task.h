@@ -136,10 +136,16 @@ class Emitter {
     if (IsPastCutoff(port, key)) return;
     const size_t key_bytes = EncodedBytes(key);
     if constexpr (FixedBytes<V>() < kVariableSize) {
+      const auto write = [&](char* to) MR_INLINE { Encode(to, value); };
+      if constexpr (constexpr size_t kBytes = FixedBytes<K>();
+                    kBytes - 1 < DensePort::kMaxKeyBytes) {
+        DensePort* const dense = port.dense_port();
+        const auto number = static_cast<uint64_t>(HeadOf(key) >> (128 - 8 * kBytes));
+        if (dense != nullptr && dense->Queue(number, FixedBytes<V>(), write)) return Pulse();
+      }
       FoldPort* const table = port.fold_port();
       if (table != nullptr && key_bytes <= KeyTag::kMaxKeyBytes) {
-        table->Queue<FixedBytes<V>()>(TagOf(key, key_bytes, padded()),
-                                      [&](char* to) MR_INLINE { Encode(to, value); });
+        table->Queue<FixedBytes<V>()>(TagOf(key, key_bytes, padded()), write);
         return Pulse();
       }
     }

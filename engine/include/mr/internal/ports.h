@@ -9,6 +9,7 @@
 #include <span>
 #include <string_view>
 
+#include "mr/internal/dense_port.h"
 #include "mr/internal/fold_port.h"
 #include "mr/internal/record.h"
 
@@ -104,6 +105,8 @@ class EmitPort : public BytePort {
  public:
   // If it is not null, it takes the records whose keys fit in a KeyTag.
   FoldPort* fold_port() const { return fold_port_; }
+  // If it is not null, it is offered each record before that one.
+  DensePort* dense_port() const { return dense_port_; }
 
   // KeepFirst's cutoffs: a cache, by group, of the head of the last key kept in a group that is
   // full. There are none while this is 0; else a group is this many leading bytes, under sixteen.
@@ -123,6 +126,7 @@ class EmitPort : public BytePort {
   ~EmitPort() = default;
 
   FoldPort* fold_port_ = nullptr;
+  DensePort* dense_port_ = nullptr;
   size_t cutoff_group_bytes_ = 0;
   KeyHead* cutoffs_ = nullptr;
   KeyHead after_group_bits_ = 0;

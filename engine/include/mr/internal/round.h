@@ -83,6 +83,7 @@ struct Round {
   };
   std::function<void(std::span<const Folding>)> fold_in_place;
   size_t value_bytes = 0;
+  size_t key_bytes = 0;  // Set with that, if every key has the same size too.
 
   std::function<int(std::string_view, std::string_view)> compare;
   std::function<bool(std::string_view, std::string_view)> same_group;

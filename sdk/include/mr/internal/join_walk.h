@@ -10,6 +10,15 @@
 
 namespace mr::internal {
 
+// a.compare(b), with no call if their first eight bytes settle it, as those of a number do.
+MR_INLINE inline int CompareJoinKeys(std::string_view a, std::string_view b) {
+  if (a.size() < 8 || b.size() < 8) return a.compare(b);
+  const uint64_t first = SwapBytes(Load<uint64_t>(a.data()));
+  const uint64_t second = SwapBytes(Load<uint64_t>(b.data()));
+  if (first != second) return first < second ? -1 : 1;
+  return a.size() + b.size() == 16 ? 0 : a.compare(b);
+}
+
 template <class K, class V>
 class JoinSide {
  public:
@@ -26,12 +35,12 @@ class JoinSide {
         next_ = round_.group_by ? round_.group_by->AsKey(key, scratch_) : key;
       }
     }
-    if (next_ && (!least || *next_ < *least)) least = next_;
+    if (next_ && (!least || CompareJoinKeys(*next_, *least) < 0)) least = next_;
   }
 
   // Otherwise the walk stays before the next group, and so this one has no records.
   MR_INLINE void EnterIfAt(std::string_view key) {
-    group_.is_empty_ = next_ != key;
+    group_.is_empty_ = !next_ || CompareJoinKeys(*next_, key) != 0;
     if (!group_.is_empty_) group_.Enter();
   }
 
