@@ -55,6 +55,7 @@ class Words : public internal::OnePass<Words> {
 #ifdef __SSE2__
     if (text.size() >= 16) {
       // A load that would pass the end is moved back, so that there is no branch on the size.
+#pragma GCC unroll 4
       for (size_t i = 0; i < kWindow; i += 16) {
         const size_t from = std::min(start + i, text.size() - 16);
         const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + from));
