@@ -1,5 +1,4 @@
 millrace_add_builtin_job(wordcount wordcount.cc)
-target_link_libraries(job_wordcount PRIVATE tables)
 
 add_library(line_pattern STATIC line_pattern.cc)
 target_link_libraries(line_pattern PUBLIC common_base millrace_re2)

@@ -1,41 +1,34 @@
 #include <mr/job.h>
 
-#include <array>
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string_view>
-#include <vector>
 
-#include "jobs/tables/bytes/key_table.h"
+#include "jobs/tables/bytes/short_key_table.h"
 
 namespace {
 
 using WordJob = mr::Job<std::string_view, int64_t>;
 
 // Every map finds much the same words. So adding up their counts first leaves each word to be
-// sorted once, and not once for each map.
+// sorted once, and not once for each map. Combine folds any that this passes on more than once.
 [[gnu::flatten]] void AddUpBuckets(mr::Task& task, mr::Groups<std::string_view, int64_t>& buckets,
                                    mr::Emitter<std::string_view, int64_t>& out) {
-  constexpr size_t kMostHeldWordBytes = 1024;
+  using Table = millrace::tables::ShortKeyTable<int64_t>;
   const auto memory_bytes = std::min<size_t>(task.info().memory_bytes / 4, 32 << 20);
-  millrace::tables::KeyTable words;
-  std::vector<int64_t> counts;
+  Table counts;
   const auto emit_all = [&] {
-    for (uint32_t word = 0; word < words.size(); ++word) out.Emit(words.key(word), counts[word]);
-    words.Clear();
-    counts.clear();
+    counts.Drain([&](std::string_view word, int64_t count) { out.Emit(word, count); });
   };
   for (auto& bucket : buckets) {
-    for (const auto& [text, count] : bucket) {
-      if (text.size() > kMostHeldWordBytes) {
-        out.Emit(text, count);
-      } else if (const uint32_t word = words.Add(text); word < counts.size()) {
-        counts[word] += count;
-      } else {
-        counts.push_back(count);
-        if (words.memory_bytes() > memory_bytes) emit_all();
-      }
-    }
+    counts.AddAll(bucket, [&](const auto& record, std::string_view& word, int64_t& count) {
+      if (counts.memory_bytes() > memory_bytes) emit_all();
+      word = record.key;
+      count = record.value;
+      if (word.size() > Table::kMaxKeyBytes) out.Emit(word, count);
+      return word.size() <= Table::kMaxKeyBytes;
+    });
     emit_all();
   }
 }

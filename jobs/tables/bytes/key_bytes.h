@@ -10,8 +10,7 @@
 // The rest of the cell comes after that, as it does in cell_bytes.h.
 #pragma once
 
-#include <mr/internal/quick_split.h>
-
+#include <array>
 #include <bit>
 
 #include "jobs/tables/bytes/cell_bytes.h"
@@ -31,7 +30,8 @@ inline bool WriteDigitPairs(char* to, std::string_view text) {
   std::memcpy(&digits, text.data(), sizeof digits);
   std::memcpy(&within, LeadingOnes(text.size()), sizeof within);
   digits = (digits - '0') & within;
-  if (mr::internal::MaskOf(digits > 9) != 0) return false;
+  const auto others = std::bit_cast<std::array<uint64_t, 2>>(digits > 9);
+  if ((others[0] | others[1]) != 0) return false;
   // Each digit within the text gains one, so the code of a last digit alone lacks that one.
   const auto firsts = std::bit_cast<Pairs>(digits), seconds = std::bit_cast<Pairs>(digits - within);
   const Codes codes = __builtin_convertvector(

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "jobs/tables/bytes/key_table.h"
+#include "jobs/tables/bytes/short_key_table.h"
 #include "jobs/tables/group/totals.h"
 
 namespace millrace::tables {
@@ -57,6 +58,8 @@ class Combiner {
 
   void EmptyQueue();
   void AddToTable(std::span<const ByteRecord> records);
+  void AddToKeys(std::span<const ByteRecord> records);
+  size_t CountKeys() const { return whole_.size() + keys_.size(); }
   void EmptyTableIfDue(size_t keys_before);
   void EmptyTable();
 
@@ -69,8 +72,11 @@ class Combiner {
   size_t queued_ = 0;
   Buffer queue_bytes_;
 
+  // A key may be in both, and is then emitted twice.
+  ShortKeyTable<WholeTotals> whole_;
   KeyTable keys_;
-  size_t taken_ = 0;  // Since the table was emptied.
+  std::array<ByteRecord, KeyTable::kMostAtOnce> others_;  // On their way to keys_.
+  size_t taken_ = 0;                                      // Since the table was emptied.
   size_t to_bypass_ = 0;
 };
 

@@ -37,8 +37,8 @@ size_t MemoryOfACombiner(const Grouping& grouping, const mr::Task& task) {
   return static_cast<size_t>(task.info().memory_bytes) / (grouping.distinct.empty() ? 2 : 4);
 }
 
-// MapRows for the commonest question: a count and at most one sum, of every row. Knowing how many
-// columns there are spares it a third of its instructions.
+// MapRows for the commonest question: a count and at most one sum, of every row. It knows how many
+// columns there are, and so has no loops over them.
 template <size_t kKeys, bool kHasSum>
 [[gnu::flatten, gnu::noinline]] void MapPlainRows(const Grouping& grouping, mr::RowCursor& row,
                                                   Totals& totals, mr::Lines lines,
@@ -172,9 +172,12 @@ class GroupWriter {
     totals_.Add(value.data());
   }
 
-  [[gnu::noinline]] void Write() {
+  [[gnu::noinline, gnu::flatten]] void Write() {
     const std::span<mr::Cell> cells = cells_, keys = cells.first(grouping_.keys.size());
     ReadKey(OwnKey(), keys, unescaped_);
+    if constexpr (std::same_as<Out, mr::Output>) {
+      if (WriteWhole(keys)) return totals_.Clear();
+    }
     totals_.Finish(keys, cells.subspan(keys.size()));
     mr::Cell* cell = cells.last(distinct_.size()).data();
     for (Distinct& distinct : distinct_) {
@@ -184,6 +187,22 @@ class GroupWriter {
     }
     PassOn(out_);
     totals_.Clear();
+  }
+
+  // Whole numbers need no quotes, so they are printed straight into the line.
+  bool WriteWhole(std::span<const mr::Cell> keys) {
+    constexpr size_t kMostNumberBytes = 21;  // With its separator.
+    const mr::RowFormat& format = *grouping_.format;
+    if (format.format() == mr::TableFormat::kJsonLines || keys.empty() || !distinct_.empty() ||
+        !totals_.PrintsWhole()) {
+      return false;
+    }
+    const char separator = format.format() == mr::TableFormat::kTsv ? '\t' : ',';
+    out_.LineInPlace(format.MaxBytes(0, keys) + cells_.size() * kMostNumberBytes, [&](char* to) {
+      char* const end = totals_.PrintWhole(format.WritePadded(to, 0, keys), separator);
+      return format.End(to, end, cells_.size());
+    });
+    return true;
   }
 
   // Without any hidden cells.
@@ -215,7 +234,7 @@ class GroupWriter {
     out.Emit({true, order_.view()}, cells_);
   }
 
-  void FailTwoOrders() {
+  [[gnu::noinline]] void FailTwoOrders() {
     std::string group;
     for (size_t i = 0; i < grouping_.keys.size(); ++i) {
       group.append(i == 0 ? "" : " / ").append(cells_[i].text);

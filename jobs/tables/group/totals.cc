@@ -171,6 +171,28 @@ char* Totals::Write(char* to, uint32_t group) const {
   return to;
 }
 
+int64_t Totals::TakeCount(std::string_view& bytes, size_t sums_each) {
+  if (sums_each != 0 && bytes[0] != kCountMark) return 1;
+  bytes.remove_prefix(sums_each == 0 ? 0 : 1);
+  return TakeVarint<int64_t>(bytes);
+}
+
+bool Totals::ReadWhole(std::string_view bytes, WholeTotals& whole) const {
+  whole = {TakeCount(bytes, sums_each_), 0};
+  if (sums_each_ == 0) return true;
+  // The usual form, with no places and up to four bytes.
+  if (static_cast<unsigned char>(bytes[0]) > 4) return false;
+  whole.sum = static_cast<int64_t>(TakeSum(bytes, whole.count).total.units);
+  return true;
+}
+
+char* Totals::WriteWhole(char* to, const WholeTotals& whole) const {
+  static_assert(kMostCountBytes + kMostSumBytes <= kMostWholeBytes);
+  if (sums_each_ != 0) *to++ = kCountMark;
+  to = WriteVarint(to, static_cast<uint64_t>(whole.count));
+  return sums_each_ != 0 ? WriteSum(to, {{whole.sum, 0}, whole.count}, whole.count) : to;
+}
+
 void Totals::Open(size_t groups) {
   const size_t first = std::exchange(size_, groups);
   if (groups > counts_.size()) [[unlikely]] {
@@ -187,11 +209,7 @@ void Totals::Open(size_t groups) {
 // It is given members as arguments, so that a loop need not load them again after each store.
 void Totals::AddTo(uint32_t group, const char* from, size_t sums_each, int64_t* counts, Sum* sums) {
   std::string_view bytes(from, kMaxRecordBytes);  // Each part tells its own size.
-  int64_t count = 1;
-  if (sums_each == 0 || bytes[0] == kCountMark) {
-    bytes.remove_prefix(sums_each == 0 ? 0 : 1);
-    count = TakeVarint<int64_t>(bytes);
-  }
+  const int64_t count = TakeCount(bytes, sums_each);
   const bool is_new = counts[group] == 0;
   counts[group] += count;
   for (size_t i = 0; i < sums_each; ++i) {
@@ -278,6 +296,27 @@ void Totals::Finish(std::span<mr::Cell> keys, std::span<mr::Cell> cells) {
     *cell++ = best.order.empty() ? mr::Cell{{}, mr::Cell::kNull} : mr::Cell{best.typed, best.type};
   }
   add_sums(aggregates_.sums, sums_each_, true);
+}
+
+bool Totals::PrintsWhole() const {
+  bool is_whole = size_ != 0 && !has_rest_ && aggregates_.sums == sums_each_;
+  for (size_t i = 0; i < sums_each_ && is_whole; ++i) {
+    const auto [units, places] = sums_[i].total;
+    is_whole = sums_[i].cells != 0 && places == 0 && units == static_cast<int64_t>(units);
+  }
+  return is_whole;
+}
+
+char* Totals::PrintWhole(char* to, char separator) const {
+  if (aggregates_.count) {
+    *to = separator;
+    to = mr::PrintNumber(to + 1, static_cast<uint64_t>(counts_[0]));
+  }
+  for (size_t i = 0; i < sums_each_; ++i) {
+    *to = separator;
+    to = mr::PrintNumber(to + 1, static_cast<int64_t>(sums_[i].total.units));
+  }
+  return to;
 }
 
 void Totals::FailTooLarge(size_t sum) const {

@@ -31,6 +31,20 @@ struct Aggregates {
   std::vector<Extreme> extremes;
 };
 
+// The commonest totals: a count, and at most one sum, of as many whole numbers.
+struct WholeTotals {
+  // Each that is read has a sum below 2^32 in size, so this many can be added up.
+  static constexpr size_t kMostAdded = size_t{1} << 30;
+
+  void operator+=(const WholeTotals& other) {
+    count += other.count;
+    sum += other.sum;
+  }
+
+  int64_t count;
+  int64_t sum;
+};
+
 // The totals of some groups, which are numbered from 0. They come and go as bytes, never empty.
 class Totals {
  public:
@@ -48,6 +62,13 @@ class Totals {
   char* Write(char* to, uint32_t group) const;
   size_t MaxBytes(uint32_t group) const;
 
+  // Whether totals have nothing that WholeTotals lack. The next two require it.
+  bool may_be_whole() const { return sums_each_ <= 1 && !has_rest_; }
+  // False if they are not such, or are too large. REQUIRES: `bytes` is padded.
+  bool ReadWhole(std::string_view bytes, WholeTotals& whole) const;
+  char* WriteWhole(char* to, const WholeTotals& whole) const;
+  static constexpr size_t kMostWholeBytes = 48;
+
   // Adds each record's value, which is padded, to the group of its number. There are then that many
   // `groups`.
   void AddAll(std::span<const ByteRecord> records, const uint32_t* numbers, size_t groups);
@@ -58,6 +79,11 @@ class Totals {
   // Sets the types of the key's cells, and the cells after them but for those of `distinct`. They
   // are the totals of group 0, or of no rows if there is none, and last until the next call.
   void Finish(std::span<mr::Cell> keys, std::span<mr::Cell> cells);
+
+  // In place of Finish, if the cells are a count and sums that are all whole numbers of 64 bits.
+  bool PrintsWhole() const;
+  // Writes each of those after a `separator`.
+  char* PrintWhole(char* to, char separator) const;
 
   // As AppendNumberOrder gives it, for a cell of those. `extreme` is its place in Aggregates.
   std::string_view OrderOfExtreme(size_t extreme) const { return bests_[extreme].order; }
@@ -80,6 +106,7 @@ class Totals {
   char* WriteSumOf(char* to, mr::RowCursor& row, std::string_view cell, size_t sum);
   char* WriteAnySum(char* to, mr::RowCursor& row, const Aggregates::Summed& summed);
   char* WriteRestOfRow(char* to, mr::RowCursor& row);
+  static int64_t TakeCount(std::string_view& bytes, size_t sums_each);
   void Open(size_t groups);
   void AddTo(uint32_t group, const char* bytes, size_t sums_each, int64_t* counts, Sum* sums);
   void AddRest(uint32_t group, bool is_new, std::string_view bytes);
