@@ -44,7 +44,9 @@ Batch SortBuffer::Stream::Next() {
   for (size_t i = 0; i < count; ++i) {
     batch_[i] = base_ + entries_[i].offset();
     // A processor may drop prefetches. Here the loads that must then wait at least do so together.
-    static_cast<void>(*static_cast<const volatile char*>(batch_[i]));
+    const volatile char* const record = batch_[i];
+    for (size_t at = 0; at < last_byte; at += kLineBytes) static_cast<void>(record[at]);
+    static_cast<void>(record[last_byte]);
   }
   entries_ = entries_.subspan(count);
   return {batch_.data(), count};
