@@ -78,7 +78,7 @@ FoldingCollector::FoldingCollector(const Round& round, size_t memory_bytes, size
       runs_(runs),
       slot_bytes_(SlotBytes(round.value_bytes)),
       memory_bytes_(memory_bytes),
-      queue_(2 * kMostInBatch * (sizeof(char*) + slot_bytes_), Pages::Size::kSmall),
+      queue_((kFetchLag + 2 * kMostInBatch) * queued_bytes(), Pages::Size::kSmall),
       may_be_dense_(DenseTable::Suits(round)) {
   StartTable();
   OpenQueue();
@@ -133,10 +133,14 @@ MR_INLINE inline char* FoldingCollector::WriteRecordOf(char* to, const char* slo
 // The queue has two halves. The one that has just filled is left to wait while the other is filled
 // again, by which time its slots have come from memory.
 void FoldingCollector::EmptyQueue() {
+  const size_t half_bytes = kMostInBatch * queued_bytes();
+  const bool wraps = filling_ != queue_start();
+  for (size_t i = kFetchLag; wraps && i != 0; --i) {
+    Fetch(Load<char*>(queue_cursor_ - i * queued_bytes()));
+  }
   FoldBatch(std::exchange(waiting_, {filling_, queue_cursor_}));
-  filling_ = queue_cursor_ =
-      filling_ == queue_.data() ? queue_.data() + queue_.size() / 2 : queue_.data();
-  queue_end_ = filling_ + queue_.size() / 2;
+  filling_ = queue_cursor_ = queue_start() + (wraps ? 0 : half_bytes);
+  queue_end_ = filling_ + half_bytes;
   if (RoomForKeys() >= 2 * kMostInBatch) return;
   FoldQueued();
   OpenQueue();
@@ -206,8 +210,8 @@ void FoldingCollector::Show(std::string_view queued) {
 
 // Until the queue is folded, no slot may move and no other key be added. REQUIRES: it is empty.
 void FoldingCollector::OpenQueue() {
-  filling_ = queue_cursor_ = queue_.data();
-  queue_end_ = queue_cursor_ + MakeRoomForKeys(0) * (sizeof(char*) + slot_bytes_);
+  filling_ = queue_cursor_ = queue_start();
+  queue_end_ = queue_cursor_ + MakeRoomForKeys(0) * queued_bytes();
 }
 
 void FoldingCollector::Take(std::string_view records) {
@@ -224,7 +228,7 @@ void FoldingCollector::Take(std::string_view records) {
     for (const char* ahead = at; count < room && ahead != records.end(); ++count) {
       const RawRecord record = ReadRecord(ahead);
       hashes[count] = XXH3_64bits(record.key.data(), record.key.size());
-      FetchHome(hashes[count], slot_bytes_);
+      Fetch(Home(hashes[count], slot_bytes_));
       ahead = record.end();
     }
     Round::Folding* folding = foldings.data();

@@ -25,6 +25,9 @@ class FoldingCollector final : public WindowCollector, private mr::internal::Fol
   // last byte of kLongKey.
   using Tag = mr::internal::KeyTag;
 
+  size_t queued_bytes() const { return sizeof(char*) + slot_bytes_; }
+  char* queue_start() const { return queue_.data() + kFetchLag * queued_bytes(); }
+
   void StartTable();
   void Shrink(size_t size) override;
   void EmptyQueue() override;

@@ -40,9 +40,11 @@ class FoldPort {
   // Queues a record, whose value `write(to)` encodes.
   template <size_t kValueBytes, class Write>
   MR_INLINE void Queue(KeyTag tag, Write write) {
-    char* const home = FetchHome(tag.Hash(), SlotBytes(kValueBytes));
+    constexpr size_t kQueuedBytes = sizeof(char*) + SlotBytes(kValueBytes);
     char* const to = queue_cursor_;
-    char* const next = queue_cursor_ = to + sizeof home + SlotBytes(kValueBytes);
+    Fetch(Load<char*>(to - kFetchLag * kQueuedBytes));
+    char* const home = Home(tag.Hash(), SlotBytes(kValueBytes));
+    char* const next = queue_cursor_ = to + kQueuedBytes;
     const bool fills = next == queue_end_;
     Store(to, home);
     Store(to + sizeof home, tag.low);
@@ -54,6 +56,10 @@ class FoldPort {
   }
 
  protected:
+  // A fetch holds up the instructions after it until its page has been found. That search starts
+  // sooner if the address needs no working out, so a slot is fetched this many records late.
+  static constexpr size_t kFetchLag = 8;
+
   ~FoldPort() = default;
   virtual void EmptyQueue() = 0;
 
@@ -61,17 +67,16 @@ class FoldPort {
   MR_INLINE char* Home(uint64_t hash, size_t slot_bytes) const {
     return first_slot_ + ((hash >> 32) * slots_ >> 32) * slot_bytes;
   }
-  MR_INLINE char* FetchHome(uint64_t hash, size_t slot_bytes) const {
-    char* const home = Home(hash, slot_bytes);
+  MR_INLINE static void Fetch(const char* home) {
     __builtin_prefetch(home, 0, 2);
     // A key that is not in its first slot is usually in the next.
     __builtin_prefetch(home + 2 * sizeof(KeyTag) + 7, 0, 2);
-    return home;
   }
 
   char* first_slot_ = nullptr;
   size_t slots_ = 0;
-  // Each record in the queue is the address of its home, and then what a slot would hold.
+  // Each record in the queue is the address of its home, and then what a slot would hold. Room for
+  // kFetchLag more comes before the first.
   char* queue_cursor_ = nullptr;
   const char* queue_end_ = nullptr;
 };
