@@ -8,22 +8,10 @@
 #include <new>
 
 #include "common/isal_coder.h"
+#include "common/step_stream.h"
 
 namespace millrace {
 namespace {
-
-// Runs `step` on a zlib or bzip2 stream, whose fields have the same names.
-template <class Stream, class Step>
-int StepStream(Stream& stream, std::string_view& in, std::span<char>& out, Step step) {
-  stream.next_in = reinterpret_cast<decltype(stream.next_in)>(const_cast<char*>(in.data()));
-  stream.avail_in = static_cast<unsigned>(in.size());
-  stream.next_out = reinterpret_cast<decltype(stream.next_out)>(out.data());
-  stream.avail_out = static_cast<unsigned>(out.size());
-  const int status = step();
-  in.remove_prefix(in.size() - stream.avail_in);
-  out = out.last(stream.avail_out);
-  return status;
-}
 
 class ZlibCoder final : public Coder {
  public:

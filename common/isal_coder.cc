@@ -6,21 +6,10 @@
 #include <array>
 #include <cstdint>
 
+#include "common/step_stream.h"
+
 namespace millrace {
 namespace {
-
-// Runs `step` on either kind of ISA-L's streams, and takes off `in` and `out` what it has used.
-template <class Stream, class Step>
-int StepIsal(Stream& stream, std::string_view& in, std::span<char>& out, Step step) {
-  stream.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(in.data()));
-  stream.avail_in = static_cast<uint32_t>(in.size());
-  stream.next_out = reinterpret_cast<uint8_t*>(out.data());
-  stream.avail_out = static_cast<uint32_t>(out.size());
-  const int status = step();
-  in.remove_prefix(in.size() - stream.avail_in);
-  out = out.last(stream.avail_out);
-  return status;
-}
 
 class IsalPacker final : public Coder {
  public:
@@ -28,7 +17,7 @@ class IsalPacker final : public Coder {
 
   State Step(std::string_view& in, std::span<char>& out, bool finish) override {
     stream_.end_of_stream = finish ? 1 : 0;
-    if (StepIsal(stream_, in, out, [&] { return isal_deflate(&stream_); }) != COMP_OK) {
+    if (StepStream(stream_, in, out, [&] { return isal_deflate(&stream_); }) != COMP_OK) {
       return State::kFailed;
     }
     if (stream_.internal_state.state != ZSTATE_END) return State::kInMember;
@@ -59,7 +48,7 @@ class IsalUnpacker final : public Coder {
   State Step(std::string_view& in, std::span<char>& out, bool /*finish*/) override {
     std::string_view unseen = in.substr(held_bytes_);
     if (!StartIsSound(unseen)) return State::kFailed;
-    if (StepIsal(stream_, unseen, out, [&] { return Inflate(); }) != ISAL_DECOMP_OK) {
+    if (StepStream(stream_, unseen, out, [&] { return Inflate(); }) != ISAL_DECOMP_OK) {
       return State::kFailed;
     }
     const size_t seen = in.size() - unseen.size();

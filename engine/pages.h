@@ -5,6 +5,8 @@
 
 namespace millrace {
 
+inline constexpr size_t kCacheLineBytes = 64;
+
 // Zeroed memory straight from the kernel, with kSlack on both sides. A page costs nothing until it
 // is touched, and all of them go back when this does.
 class Pages {

@@ -138,9 +138,9 @@ absl::StatusOr<std::string> Master::FindOrAdmit(const proto::Submission& submiss
   }
   ASSIGN_OR_RETURN(AdmittedJob job, Admit(submission, Now(), claimant_, *store_, *blobs_));
   const std::shared_ptr<const JobSpec> spec = job.spec;
-  LogInfo("job {} accepted: {}, from {} files of {} bytes, to {}", spec->id,
-          submission.settings().job_name(), spec->input.input_files(), spec->input.input_bytes(),
-          spec->output);
+  LogInfo("job {} accepted: {}, from {} file{} of {} bytes, to {}", spec->id,
+          submission.settings().job_name(), spec->input.input_files(),
+          spec->input.input_files() == 1 ? "" : "s", spec->input.input_bytes(), spec->output);
 
   const std::lock_guard lock(mutex_);
   live_jobs_[spec->id].admitted = std::move(job);

@@ -34,7 +34,7 @@ MR_INLINE inline void BucketCollector::Deal(std::string_view records, BinOf bin_
     if (char* const to = chunk.cursor; size <= static_cast<size_t>(chunk.limit - to)) [[likely]] {
       chunk.cursor = to + size;
       // The processor cannot follow this many streams by itself.
-      __builtin_prefetch(to + 64);
+      __builtin_prefetch(to + kCacheLineBytes);
       // A copy that reaches into the next cache line would have to fetch that too.
       size <= 16 ? void(std::memcpy(to, at, 16)) : mr::internal::CopyWithSlack(to, at, size);
     } else {

@@ -18,7 +18,6 @@ using mr::internal::Store;
 
 // How many records are folded at once. Their slots must all stay in the nearest cache.
 constexpr size_t kMostInBatch = 128;
-constexpr size_t kCacheLineBytes = 64;
 constexpr uint64_t kLongKey = 0xFF;
 constexpr size_t kLeastSlots = 2 * kMostInBatch;
 constexpr size_t kFirstSlots = 1 << 13;

@@ -4,9 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#include "engine/input/avx2_matches.h"
 
 namespace millrace {
 namespace {
@@ -16,13 +14,7 @@ namespace {
 __attribute__((target("avx2,bmi2"), always_inline)) inline uint64_t MatchesOf(std::string_view text,
                                                                               size_t at,
                                                                               char byte) {
-  const __m256i wanted = _mm256_set1_epi8(byte);
-  const auto* window = reinterpret_cast<const __m256i*>(text.data() + at);
-  const auto low = static_cast<uint32_t>(
-      _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(window), wanted)));
-  const auto high = static_cast<uint32_t>(
-      _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(window + 1), wanted)));
-  uint64_t found = uint64_t{high} << 32 | low;
+  uint64_t found = MatchesIn64(text.data() + at, byte);
   if (text.size() - at < 64) found &= (uint64_t{1} << (text.size() - at)) - 1;
   return found;
 }

@@ -10,7 +10,6 @@ namespace {
 
 // Records are indexed this often, while they are still in the nearest caches.
 constexpr size_t kWindowBytes = 32 * kKiB;
-constexpr size_t kLineBytes = 64;  // Of the processor's caches.
 // A room may be filled with empty records, each of which needs its entries.
 constexpr size_t kMostUsedForEachByte =
     1 + SortBuffer::kBytesToSortOne / mr::internal::kShortHeaderBytes;
@@ -27,7 +26,8 @@ SortBuffer::Stream::Stream(const SortBuffer& buffer, std::span<const SortEntry> 
     : base_(buffer.memory_.data()),
       entries_(entries),
       // Readers copy whole words, and so look a little past a record.
-      fetched_bytes_(std::min(buffer.record_bytes_ / (buffer.count_ + 1) + 16, 4 * kLineBytes)) {}
+      fetched_bytes_(
+          std::min(buffer.record_bytes_ / (buffer.count_ + 1) + 16, 4 * kCacheLineBytes)) {}
 
 // Sorted records lie all over their buffer, and memory answers more slowly than the caller works.
 // So each batch starts to fetch the records of the next.
@@ -38,14 +38,15 @@ Batch SortBuffer::Stream::Next() {
   for (size_t i = std::exchange(fetched_, horizon - count); i < horizon; ++i) {
     const char* const record = base_ + entries_[i].offset();
     // To the second cache, which allows more at once.
-    for (size_t at = 0; at < last_byte; at += kLineBytes) __builtin_prefetch(record + at, 0, 2);
+    for (size_t at = 0; at < last_byte; at += kCacheLineBytes)
+      __builtin_prefetch(record + at, 0, 2);
     __builtin_prefetch(record + last_byte, 0, 2);
   }
   for (size_t i = 0; i < count; ++i) {
     batch_[i] = base_ + entries_[i].offset();
     // A processor may drop prefetches. Here the loads that must then wait at least do so together.
     const volatile char* const record = batch_[i];
-    for (size_t at = 0; at < last_byte; at += kLineBytes) static_cast<void>(record[at]);
+    for (size_t at = 0; at < last_byte; at += kCacheLineBytes) static_cast<void>(record[at]);
     static_cast<void>(record[last_byte]);
   }
   entries_ = entries_.subspan(count);

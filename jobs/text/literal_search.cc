@@ -124,6 +124,19 @@ inline bool LiteralSearch::StopsAt(std::string_view text, size_t at, unsigned bu
   return misses > 32 + at / 2;
 }
 
+[[gnu::always_inline]] inline std::optional<size_t> LiteralSearch::FirstStop(std::string_view text,
+                                                                             size_t start,
+                                                                             uint64_t places,
+                                                                             const uint8_t* buckets,
+                                                                             size_t& misses) const {
+  for (; places != 0; places &= places - 1) {
+    const size_t at = start + std::countr_zero(places);
+    if (at >= text.size()) return text.size();
+    if (StopsAt(text, at, buckets[at - start], misses)) return at;
+  }
+  return std::nullopt;
+}
+
 size_t LiteralSearch::FindPlainly(std::string_view text) const {
   // Byte i has the buckets whose windows cannot start with the latest i + 1 bytes.
   uint64_t state = ~uint64_t{0};
@@ -156,11 +169,7 @@ __attribute__((target("avx2"))) size_t LiteralSearch::FindWithAvx2(std::string_v
     }
     uint8_t buckets[32];
     std::memcpy(buckets, &found, sizeof buckets);
-    for (; places != 0; places &= places - 1) {
-      const size_t at = start + std::countr_zero(places);
-      if (at >= text.size()) return text.size();
-      if (StopsAt(text, at, buckets[at - start], misses)) return at;
-    }
+    if (const auto stop = FirstStop(text, start, places, buckets, misses)) return *stop;
   }
   return text.size();
 }
@@ -186,11 +195,7 @@ LiteralSearch::FindWithAvx512(std::string_view text) const {
     }
     uint8_t buckets[64];
     std::memcpy(buckets, &found, sizeof buckets);
-    for (; places != 0; places &= places - 1) {
-      const size_t at = start + std::countr_zero(places);
-      if (at >= text.size()) return text.size();
-      if (StopsAt(text, at, buckets[at - start], misses)) return at;
-    }
+    if (const auto stop = FirstStop(text, start, places, buckets, misses)) return *stop;
   }
   return text.size();
 }

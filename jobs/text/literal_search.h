@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,9 @@ class LiteralSearch {
   size_t FindWithAvx512(std::string_view text) const;
   // Whether to stop at a window of these buckets. `misses` counts the comparisons that fail.
   bool StopsAt(std::string_view text, size_t at, unsigned buckets, size_t& misses) const;
+  // The first such stop in the block at `start`. `places` has a bit for each of its candidates.
+  std::optional<size_t> FirstStop(std::string_view text, size_t start, uint64_t places,
+                                  const uint8_t* buckets, size_t& misses) const;
 
   const Instructions instructions_;
   std::array<std::vector<Needle>, kBuckets> buckets_;

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
+#include "engine/input/avx2_matches.h"
 #include "engine/input/split_lines.h"
 #include "sdk/table/cells/date_parts.h"
 #include "sdk/table/cells/numeral.h"
@@ -29,20 +26,6 @@ bool IsPlainNumeral(std::string_view cell, bool& has_point) {
   at.TakeOneOf("+-");
   return !at.TakeDigits().empty() && at.done();
 }
-
-#ifdef __x86_64__
-// A bit for each of the 64 bytes that is the wanted one.
-__attribute__((target("avx2"), always_inline)) inline uint64_t MatchesIn64(const char* bytes,
-                                                                           char wanted) {
-  const auto* const halves = reinterpret_cast<const __m256i*>(bytes);
-  const __m256i all = _mm256_set1_epi8(wanted);
-  const auto low = static_cast<uint32_t>(
-      _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), all)));
-  const auto high = static_cast<uint32_t>(
-      _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), all)));
-  return uint64_t{high} << 32 | low;
-}
-#endif
 
 }  // namespace
 
@@ -78,12 +61,12 @@ MR_INLINE inline bool RowsReader::SplitQuickly(std::string_view line) {
 }
 
 #ifdef __x86_64__
-// SplitQuickly for a short line that has no quotes, in two thirds of the instructions.
+// SplitQuickly for a short line that has no quotes, which needs no list of its cells.
 __attribute__((target("avx2,bmi,bmi2,popcnt"))) bool RowsReader::ReadWithAvx2(
     std::string_view line) {
   const uint64_t end = uint64_t{1} << line.size();
-  uint64_t ends = (MatchesIn64(line.data(), layout_.dialect.separator) & (end - 1)) | end;
-  if ((MatchesIn64(line.data(), '"') & (end - 1)) != 0 ||
+  uint64_t ends = (millrace::MatchesIn64(line.data(), layout_.dialect.separator) & (end - 1)) | end;
+  if ((millrace::MatchesIn64(line.data(), '"') & (end - 1)) != 0 ||
       static_cast<size_t>(_mm_popcnt_u64(ends)) != layout_.width || !MayBeRow(line)) {
     return ReadShort(line);
   }
