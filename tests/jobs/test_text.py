@@ -9,6 +9,7 @@ import subprocess
 import zlib
 
 import pytest
+from harness import reference
 
 TEXT = "".join(f"{n} {'error' if n % 3 == 0 else 'fine'} disk\n" for n in range(200))
 ERRORS = [line for line in TEXT.splitlines() if "error" in line]
@@ -106,3 +107,16 @@ def test_grep_agrees_with_python(cluster, pattern):
     output = grep(cluster, source, pattern).output
     written = b"".join(part.read_bytes() for part in sorted(output.glob("part-*")))
     assert written == wanted.encode(errors="surrogateescape")
+
+
+@pytest.mark.parametrize("reducers", [1, 3])
+def test_wordcount_adds_up_short_and_long_words_from_many_maps(cluster, reducers):
+    rng = random.Random(reducers)
+    words = [str(n).ljust(rng.choice([1, 8, 15, 16, 40]), "\x01") for n in range(80_000)]
+    text = "".join(" ".join(rng.choices(words, k=20)) + "\n" for _ in range(12_000))
+    flags = ["--reducers", reducers, "--split-size", "1MiB"]
+    job = cluster.submit("wordcount", cluster.write("in", text), *flags)
+    assert sorted(job.lines) == reference.wordcount(text)
+    for part in job.parts.values():
+        written = [line.split("\t")[0] for line in part.splitlines()]
+        assert written == sorted(written)

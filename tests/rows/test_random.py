@@ -102,6 +102,25 @@ def test_a_plain_group(case):
     )
 
 
+@pytest.mark.parametrize("memory", [[], ["-D", "millrace.buffer.bytes=200000"]])
+def test_whole_sums_of_many_groups_meet_those_that_are_not(cluster, memory):
+    """Short keys with small whole sums have a table of their own, and a key may be in both."""
+    rng = random.Random(1)
+    keys = [f"{n:x>{rng.choice([1, 14, 15, 16])}}" for n in range(9000)]
+    edges = [sign * (2**bits + step) for sign in (1, -1) for bits in (31, 63) for step in (-1, 0)]
+    odd = [*map(str, edges), "0.5", "", "-0"]
+    rows = [
+        [rng.choice(keys), rng.choice(odd) if rng.random() < 0.1 else str(rng.randint(-9, 10**8))]
+        for _ in range(40_000)
+    ]
+    source = cluster.write("in.csv", "k,n\n" + "".join(f"{k},{n}\n" for k, n in rows))
+    words = ["--by", "k", "--count", "--sum", "n", "--split-size", "300KiB", "--reducers", "1"]
+    lines = cluster.submit("group", source, *words, *memory).lines
+    assert [line.split(",") for line in lines[1:]] == [
+        [*key, *reference.totals(group, 1, 1)[:2]] for key, group in reference.groups_of(rows, [0])
+    ]
+
+
 def test_group(case):
     by = case.rng.choice([[], [0], [0, 3]])
     words = ["--by", ",".join(HEADER[i] for i in by)] if by else []

@@ -54,7 +54,8 @@ void TallyNumbers(mr::Job<K, Tally>& job) {
   });
 }
 
-// Most numbers lie within `width` of `least`. With `strays`, a few later ones lie anywhere.
+// Most numbers lie within `width` of `least`. With `strays`, some later ones lie
+// just outside, and some anywhere.
 struct Spread {
   int64_t least;
   int64_t width;
@@ -70,7 +71,10 @@ void ExpectThePlainAnswer(const Spread& spread, const std::string& buffer_bytes,
   std::map<Order, Tally> tallies;
   for (int i = 0; i < 60'000; ++i) {
     const bool strays = spread.strays && i > 40'000 && i % 3 == 0;
-    const uint64_t drawn = strays ? random() : spread.least + random() % spread.width;
+    const uint64_t drawn = !strays ? spread.least + random() % spread.width
+                           : i % 2 == 0
+                               ? random()
+                               : spread.least + random() % (3 * spread.width) - spread.width;
     const int64_t number = NumberOf(KeyOf<K>(static_cast<int64_t>(drawn)));
     const auto amount = static_cast<uint8_t>(random());
     input += std::to_string(number) + " " + std::to_string(amount) + "\n";
@@ -112,6 +116,11 @@ TEST(DenseTest, KeysOutsideTheRangeAreFoldedToo) {
     ExpectThePlainAnswer<int64_t>({1'000'000, 30'000, true}, bytes, 3);
     ExpectThePlainAnswer<int32_t>({-5, 30'000, true}, bytes, 1);
   }
+}
+
+TEST(DenseTest, TheRangeDoesNotWrapAroundTheEndsOfTheType) {
+  ExpectThePlainAnswer<int64_t>({INT64_MIN, 30'000, true}, "100000000", 2);
+  ExpectThePlainAnswer<int64_t>({INT64_MAX - 29'999, 30'000, true}, "100000000", 2);
 }
 
 TEST(DenseTest, ALongLineTakesTheMemoryOfTheTableAndLosesNothing) {
