@@ -18,6 +18,12 @@ BucketCollector::BucketCollector(const Partitioner& partitioner, size_t capacity
       open_(partitioner.all_bins()),
       closed_(partitioner.all_bins()) {}
 
+// It goes past the window, which would hold one more copy of it for good.
+void BucketCollector::AddLarge(std::string_view record) {
+  WindowCollector::Finish();
+  Take(record);
+}
+
 void BucketCollector::Finish() {
   WindowCollector::Finish();
   Spill();

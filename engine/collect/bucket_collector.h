@@ -17,6 +17,7 @@ class BucketCollector final : public WindowCollector {
   BucketCollector(const Partitioner& partitioner, size_t capacity_bytes, size_t max_record_bytes,
                   RunWriter& writer);
 
+  void AddLarge(std::string_view record) override;
   void Finish() override;
 
  private:

@@ -20,6 +20,11 @@ void Collector::Add(std::string_view key, std::string_view value) {
   Commit(to + value.copy(to, value.size()));
 }
 
+void Collector::AddLarge(std::string_view record) {
+  char* const to = Reserve(record.size());
+  Commit(to + record.copy(to, record.size()));
+}
+
 void Collector::Expect(size_t size) {
   if (IsLarge(size) && !std::exchange(has_shrunk_, true)) Shrink(size);
 }

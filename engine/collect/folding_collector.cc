@@ -214,10 +214,7 @@ void FoldingCollector::OpenQueue() {
 }
 
 void FoldingCollector::Take(std::string_view records) {
-  if (records.size() > kWindowBytes) {
-    const RawRecord large = ReadRecord(records.data());
-    return next_.Add(large.key, large.value);
-  }
+  if (records.size() > kWindowBytes) return next_.AddLarge(records);
   FoldQueued();
   std::array<uint64_t, kMostInBatch> hashes;
   std::array<Round::Folding, kMostInBatch> foldings;
