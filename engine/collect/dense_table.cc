@@ -17,7 +17,7 @@ using mr::internal::Load;
 using mr::internal::Store;
 using mr::internal::SwapBytes;
 
-constexpr size_t kMostInBatch = 128;
+constexpr size_t kMostQueued = 128;
 // A batch of larger values would no longer stay in the nearest cache.
 constexpr size_t kMostValueBytes = mr::internal::kSlack;
 
@@ -82,7 +82,7 @@ DenseTable::DenseTable(const Round& round, const Target& target, uint64_t least,
       target_(target),
       memory_(count * round.value_bytes, Pages::Size::kHuge),
       filled_(count / 8 + sizeof(uint64_t), Pages::Size::kSmall),
-      queue_(2 * kMostInBatch * (sizeof(uint64_t) + round.value_bytes), Pages::Size::kSmall) {
+      queue_(2 * kMostQueued * (sizeof(uint64_t) + round.value_bytes), Pages::Size::kSmall) {
   // The range must not wrap around, or its keys would be out of order.
   const uint64_t margin = (count - 1 - (most - least)) / 2;
   first_ = std::min(least - std::min(least, margin), UINT64_MAX - (count - 1));
@@ -102,7 +102,7 @@ void DenseTable::EmptyQueue() {
 
 // The processor cannot predict whether a key is new, so there is no branch on that.
 void DenseTable::FoldBatch(std::string_view queued) {
-  std::array<Round::Folding, kMostInBatch + 1> foldings, fills;
+  std::array<Round::Folding, kMostQueued + 1> foldings, fills;
   size_t found = 0, added = 0;
   const size_t value_bytes = round_.value_bytes;
   char* const values = values_;
