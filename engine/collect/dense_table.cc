@@ -24,6 +24,11 @@ constexpr size_t kMostValueBytes = mr::internal::kSlack;
 // How far a key's bytes are from the top of a word.
 size_t ShiftOf(size_t key_bytes) { return 64 - 8 * key_bytes; }
 
+// The reverse of NumberOf. It writes a whole word.
+void WriteKeyOf(char* to, uint64_t number, size_t key_bytes) {
+  Store(to, SwapBytes(number << ShiftOf(key_bytes)));
+}
+
 }  // namespace
 
 // Gives the records at some indexes of the table.
@@ -43,7 +48,7 @@ class DenseTable::Records final : public RecordStream {
       __builtin_prefetch(values + indexes_[std::min(i + 64, indexes_.size() - 1)] * value_bytes);
       batch_[i] = to;
       to = mr::internal::WriteRecordHeader(to, key_bytes, value_bytes);
-      Store(to, SwapBytes((first + index) << ShiftOf(key_bytes)));
+      WriteKeyOf(to, first + index, key_bytes);
       mr::internal::CopyWithSlack(to + key_bytes, values + index * value_bytes, value_bytes);
       to += key_bytes + value_bytes;
     }
@@ -150,7 +155,7 @@ MR_INLINE inline void DenseTable::ForEachIndex(Visit visit) const {
   auto* next = reinterpret_cast<uint16_t*>(partitions.data());
   std::array<char, mr::internal::kSlack> key = {};
   ForEachIndex([&, key_bytes = round_.key_bytes](uint32_t index) {
-    Store(key.data(), SwapBytes((first_ + index) << ShiftOf(key_bytes)));
+    WriteKeyOf(key.data(), first_ + index, key_bytes);
     const uint32_t partition =
         partitioner.by_record() ? partitioner.Of({key.data(), key_bytes}) : 0;
     *next++ = static_cast<uint16_t>(partition);
