@@ -34,10 +34,23 @@ UniqueFd Copy(const std::string& from, const std::string& to, mode_t mode) {
   return target;
 }
 
+// As Copy, into `folder`. Within one file system, a second name outlives the worker just as well
+// and costs nothing. Readers of the runs do not mind what is then added after them.
+UniqueFd LinkOrCopy(const std::string& from, const std::string& folder, const std::string& to) {
+  struct stat info = {};
+  // Whoever could have read a copy must be able to read this.
+  if (stat(folder.c_str(), &info) == 0 &&
+      chown(from.c_str(), static_cast<uid_t>(-1), info.st_gid) == 0 &&
+      chmod(from.c_str(), info.st_mode & 0666) == 0 && link(from.c_str(), to.c_str()) == 0) {
+    return UniqueFd(open(to.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  }
+  return Copy(from, to, 0666);
+}
+
 // On failure, errno says why.
 bool WriteCopy(const proto::MapWork& work, const std::string& folder, const std::string& index) {
   if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) return false;
-  UniqueFd copy = Copy(work.runs_path(), work.save_path(), 0666);
+  UniqueFd copy = LinkOrCopy(work.runs_path(), folder, work.save_path());
   CrashPoint("save-midway");
   const Trailer trailer = {index.size(), BlockChecksum(index)};
   return copy && WriteAll(copy.get(), index) &&

@@ -7,8 +7,8 @@
 
 namespace millrace {
 
-// Copies what the task's result lists to MapWork.save_path. The job can do without, so a failure
-// is only a warning.
+// Copies or links what the task's result lists to MapWork.save_path. The job can do without, so a
+// failure is only a warning.
 void SaveRuns(TaskContext& context);
 
 // The whole of a task that has a MapWork.restore_path.

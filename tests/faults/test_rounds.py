@@ -1,5 +1,8 @@
 """A job of many rounds is exact whatever dies, loses little time, and holds little disk."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 from harness import Job, generate, program, wait_until
 from harness.marks import counts_memory
@@ -94,6 +97,26 @@ def test_a_saved_round_spares_all_those_before_it(pair, master_dies):
         4,
         8,
     ]
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_a_round_is_copied_only_between_file_systems(make_cluster, apart):
+    cluster = make_cluster(workers=0)
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if apart else cluster.root) as disks:
+        for name in "ab":
+            add_worker(cluster, name, "--work-dir", f"{disks}/{name}")
+        job = Loop(cluster, "-D", "millrace.save.ms=0", holds=[3])
+        job.reach(3)
+        wait_until(lambda: len(job.copies()) == 8, "only the copies that are needed")
+        for copy in job.copies():
+            assert copy.stat().st_mode & 0o777 == copy.parent.stat().st_mode & 0o666
+        is_one_disk = Path(disks).stat().st_dev == cluster.root.stat().st_dev
+        assert any(copy.stat().st_nlink > 1 for copy in job.copies()) == is_one_disk
+        lose_every_run(cluster, job, 3)
+        job.succeed()
+        assert job.wins("map") == 3
+        for worker in cluster.workers:
+            worker.kill()
 
 
 @pytest.mark.parametrize("harm", ["remove", "cut", "flip"])
