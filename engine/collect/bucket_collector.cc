@@ -18,10 +18,10 @@ BucketCollector::BucketCollector(const Partitioner& partitioner, size_t capacity
       open_(partitioner.all_bins()),
       closed_(partitioner.all_bins()) {}
 
-// It goes past the window, which would hold one more copy of it for good.
-void BucketCollector::AddLarge(std::string_view record) {
+// They go past the window, which spares a copy, and would hold one of a large record for good.
+void BucketCollector::Add(std::string_view records) {
   WindowCollector::Finish();
-  Take(record);
+  Take(records);
 }
 
 void BucketCollector::Finish() {
@@ -84,8 +84,7 @@ void BucketCollector::Close(uint32_t bin) {
     writer_.BeginRun(partition);
     for (uint32_t bin = partition * each; bin < (partition + 1) * each; ++bin) {
       Close(bin);
-      for (const std::string_view records : closed_[bin]) writer_.Add(records);
-      writer_.EndBlock();
+      for (const std::string_view records : closed_[bin]) writer_.Add(bin, records);
       closed_[bin].clear();
     }
     writer_.EndRun();

@@ -9,7 +9,7 @@
 
 namespace millrace {
 
-// For a round that has buckets. Deals records into the bins of their partitions, and sorts nothing.
+// Deals records into the bins of their partitions, and sorts nothing.
 // Whenever its buffer is full it spills a run for each partition, in which the bins come in
 // order and no block holds records of two.
 class BucketCollector final : public WindowCollector {
@@ -17,7 +17,7 @@ class BucketCollector final : public WindowCollector {
   BucketCollector(const Partitioner& partitioner, size_t capacity_bytes, size_t max_record_bytes,
                   RunWriter& writer);
 
-  void AddLarge(std::string_view record) override;
+  void Add(std::string_view records) override;
   void Finish() override;
 
  private:

@@ -13,16 +13,14 @@ constexpr size_t kRecordAllowanceBytes = 512;
 
 }  // namespace
 
-void Collector::Add(std::string_view key, std::string_view value) {
-  char* to = Reserve(mr::internal::RecordBytes(key.size(), value.size()));
-  to = mr::internal::WriteRecordHeader(to, key.size(), value.size());
-  to += key.copy(to, key.size());
-  Commit(to + value.copy(to, value.size()));
-}
-
-void Collector::AddLarge(std::string_view record) {
-  char* const to = Reserve(record.size());
-  Commit(to + record.copy(to, record.size()));
+void Collector::Add(std::string_view records) {
+  for (const char* at = records.begin(); at != records.end();) {
+    const auto size = static_cast<size_t>(mr::internal::ReadRecord(at).end() - at);
+    char* const to = Reserve(size);
+    mr::internal::CopyWithSlack(to, at, size);
+    Commit(to + size);
+    at += size;
+  }
 }
 
 void Collector::Expect(size_t size) {

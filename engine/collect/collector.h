@@ -17,11 +17,8 @@ class Collector : public mr::internal::EmitPort {
 
   // Passes on everything that it holds.
   virtual void Finish() = 0;
-  // Takes a record from the engine itself.
-  void Add(std::string_view key, std::string_view value);
-  // The same for one that another collector has checked, and that is too large to copy needlessly.
-  // REQUIRES: `record` has kSlack.
-  virtual void AddLarge(std::string_view record);
+  // Takes records from the engine itself. REQUIRES: they lie end to end, with kSlack.
+  virtual void Add(std::string_view records);
   // Says that a line or record of this size is on its way. A map may hold three copies of one, so
   // the first that is large makes the collector shrink for good.
   void Expect(size_t size);

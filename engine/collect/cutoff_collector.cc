@@ -44,7 +44,7 @@ void CutoffCollector::Take(std::string_view records) {
     const KeyHead head = LoadHead(record.key);
     const KeyHead* const cutoff = CutoffOf(head);
     if (IsPast(*cutoff, head)) continue;
-    next_.Add(record.key, record.value);
+    next_.Add({records.data() + offsets_[i], record.end()});
 
     // Any N records of a group give a cutoff: the greatest of them.
     Streak& streak = reinterpret_cast<Streak*>(streak_memory_.data())[cutoff - cutoffs_];

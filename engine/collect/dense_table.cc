@@ -97,7 +97,7 @@ DenseTable::DenseTable(const Round& round, const Target& target, uint64_t least,
   queue_end_ = filling_ + queue_.size() / 2;
 }
 
-// The queue has two halves, as that of a FoldingCollector has.
+// The queue has two halves, as that of a FoldTable has.
 void DenseTable::EmptyQueue() {
   FoldBatch(std::exchange(waiting_, {filling_, queue_cursor_}));
   filling_ = queue_cursor_ =

@@ -1,4 +1,4 @@
-#include "engine/collect/folding_collector.h"
+#include "engine/collect/fold_table.h"
 
 #include <xxhash.h>
 
@@ -25,9 +25,8 @@ constexpr size_t kFirstSlots = 1 << 13;
 // is filled further, and grows by less.
 constexpr size_t kLargeSlots = 1 << 19;
 constexpr size_t kMostSlots = 1 << 23;
-// A dense table's pages must be cleared however few keys fall in them. So it waits until there are
-// enough keys for that to cost little beside what the hash table has.
-constexpr size_t kMostNumbersForEachSlot = 16;
+// A larger record is passed on as it is. A batch of long keys has at most this many bytes too.
+constexpr size_t kMostLongBytes = 16 * kKiB;
 
 MR_INLINE inline uint64_t HighOf(const char* slot) { return Load<uint64_t>(slot + 8); }
 MR_INLINE inline bool IsFree(const char* slot) { return HighOf(slot) == 0; }
@@ -69,69 +68,33 @@ void TakeKeys(Pages& table, size_t slot_bytes, Visit visit) {
 
 }  // namespace
 
-FoldingCollector::FoldingCollector(const Round& round, size_t memory_bytes, size_t max_record_bytes,
-                                   Collector& next, const DenseTable::Target& runs)
-    : WindowCollector(max_record_bytes),
-      round_(round),
-      next_(next),
-      runs_(runs),
+FoldTable::FoldTable(const Round& round, size_t memory_bytes, Hooks hooks)
+    : round_(round),
+      hooks_(std::move(hooks)),
       slot_bytes_(SlotBytes(round.value_bytes)),
-      memory_bytes_(memory_bytes),
-      queue_((kFetchLag + 2 * kMostInBatch) * queued_bytes(), Pages::Size::kSmall),
-      may_be_dense_(DenseTable::Suits(round)) {
-  StartTable();
-  OpenQueue();
-  fold_port_ = this;
+      queue_((kFetchLag + 2 * kMostInBatch) * queued_bytes(), Pages::Size::kSmall) {
+  Restart(memory_bytes);
 }
 
 // The table gets half of the memory, the one it grows from a quarter, and long keys the rest.
-void FoldingCollector::StartTable() {
-  most_slots_ = std::clamp(memory_bytes_ / 2 / slot_bytes_, kLeastSlots, kMostSlots);
+void FoldTable::Restart(size_t memory_bytes) {
+  most_slots_ = std::clamp(memory_bytes / 2 / slot_bytes_, kLeastSlots, kMostSlots);
   long_keys_ =
-      Pages(std::clamp<size_t>(memory_bytes_ / 4, kWindowBytes, kGiB), Pages::Size::kSmall);
+      Pages(std::clamp<size_t>(memory_bytes / 4, kMostLongBytes, kGiB), Pages::Size::kSmall);
   size_t slots = most_slots_;
   while (slots / 4 >= kFirstSlots) slots /= 4;
   Allocate(slots);
-}
-
-void FoldingCollector::Shrink(size_t size) {
-  SpillDenseTable();
-  FoldQueued();
-  Drain();
-  memory_bytes_ /= kShrinkFactor;
-  StartTable();
   OpenQueue();
-  next_.Expect(size);
 }
 
-void FoldingCollector::Finish() {
-  WindowCollector::Finish();
-  SpillDenseTable();
-  FoldQueued();
-  Drain();
-  table_ = {};
-  next_.Finish();
-}
-
-MR_INLINE inline char* FoldingCollector::After(char* slot) const {
+MR_INLINE inline char* FoldTable::After(char* slot) const {
   slot += slot_bytes_;
   return slot == table_.data() + table_.size() ? table_.data() : slot;
 }
 
-// Returns the record's end. REQUIRES: `to` has kSlack.
-MR_INLINE inline char* FoldingCollector::WriteRecordOf(char* to, const char* slot) const {
-  const std::string_view key = KeyIn(slot);
-  const size_t value_bytes = round_.value_bytes;
-  to = mr::internal::WriteRecordHeader(to, key.size(), value_bytes);
-  key.size() <= sizeof(Tag) ? std::memcpy(to, key.data(), sizeof(Tag))
-                            : std::memcpy(to, key.data(), key.size());
-  mr::internal::CopyWithSlack(to + key.size(), slot + sizeof(Tag), value_bytes);
-  return to + key.size() + value_bytes;
-}
-
 // The queue has two halves. The one that has just filled is left to wait while the other is filled
 // again, by which time its slots have come from memory.
-void FoldingCollector::EmptyQueue() {
+[[gnu::noinline]] void FoldTable::EmptyQueue() {
   const size_t half_bytes = kMostInBatch * queued_bytes();
   const bool wraps = filling_ != queue_start();
   for (size_t i = kFetchLag; wraps && i != 0; --i) {
@@ -145,7 +108,7 @@ void FoldingCollector::EmptyQueue() {
   OpenQueue();
 }
 
-void FoldingCollector::FoldQueued() {
+void FoldTable::FoldQueued() {
   FoldBatch(std::exchange(waiting_, {}));
   FoldBatch({filling_, std::exchange(queue_cursor_, filling_)});
 }
@@ -153,8 +116,7 @@ void FoldingCollector::FoldQueued() {
 // Each pass looks at one slot for every key that is left, so that their waits for memory overlap.
 // None has a branch on what it finds there, which the processor could not predict. The values of a
 // key stay in order.
-void FoldingCollector::FoldBatch(std::string_view queued) {
-  if (watcher_) Show(queued);
+void FoldTable::FoldBatch(std::string_view queued) {
   struct Search {
     char* slot;
     const char* filled;  // What the slot would hold.
@@ -193,54 +155,63 @@ void FoldingCollector::FoldBatch(std::string_view queued) {
   for (const auto [slot, filled] : std::span(fills.data(), added))
     CopySlot(slot, filled, slot_bytes);
   keys_ += added;
+  folds_ += found;
   round_.fold_in_place({foldings.data(), found});
 }
 
-void FoldingCollector::Show(std::string_view queued) {
-  char* const records =
-      shown_.Resize(kMostInBatch * (mr::internal::kLongHeaderBytes + slot_bytes_));
-  char* to = records;
-  for (const char* at = queued.begin(); at != queued.end(); at += slot_bytes_) {
-    at += sizeof(char*);
-    to = WriteRecordOf(to, at);
-  }
-  watcher_({records, to});
-}
-
 // Until the queue is folded, no slot may move and no other key be added. REQUIRES: it is empty.
-void FoldingCollector::OpenQueue() {
+void FoldTable::OpenQueue() {
   filling_ = queue_cursor_ = queue_start();
   queue_end_ = queue_cursor_ + MakeRoomForKeys(0) * queued_bytes();
 }
 
-void FoldingCollector::Take(std::string_view records) {
-  if (records.size() > kWindowBytes) return next_.AddLarge(records);
+[[gnu::flatten]] void FoldTable::Add(std::string_view records) {
+  const size_t value_bytes = round_.value_bytes;
+  long_records_.clear();
+  for (const char* at = records.begin(); at != records.end();) {
+    const RawRecord record = ReadRecord(at);
+    const std::string_view whole(at, record.end());
+    at = record.end();
+    if (record.key.size() <= Tag::kMaxKeyBytes) [[likely]] {
+      Queue(Tag::Of(record.key), value_bytes, [&](char* to) {
+        // Word by word, since the queue's next bytes may be in use.
+        for (size_t i = 0; i < value_bytes; i += 8) std::memcpy(to + i, record.value.data() + i, 8);
+      });
+    } else if (whole.size() > kMostLongBytes) {
+      hooks_.next().Add(whole);
+    } else {
+      long_records_.push_back(record);
+    }
+  }
+  if (!long_records_.empty()) AddLongRecords();
+}
+
+[[gnu::noinline]] void FoldTable::AddLongRecords() {
   FoldQueued();
   std::array<uint64_t, kMostInBatch> hashes;
   std::array<Round::Folding, kMostInBatch> foldings;
-  for (const char* at = records.begin(); at != records.end();) {
-    const size_t room = MakeRoomForKeys(records.size());
+  for (std::span rest(long_records_); !rest.empty();) {
+    const size_t room = std::min(MakeRoomForKeys(kMostLongBytes), rest.size());
     size_t count = 0;
-    for (const char* ahead = at; count < room && ahead != records.end(); ++count) {
-      const RawRecord record = ReadRecord(ahead);
-      hashes[count] = XXH3_64bits(record.key.data(), record.key.size());
+    for (size_t bytes = 0; count < room && (bytes += rest[count].key.size()) <= kMostLongBytes;
+         ++count) {
+      hashes[count] = XXH3_64bits(rest[count].key.data(), rest[count].key.size());
       Fetch(Home(hashes[count], slot_bytes_));
-      ahead = record.end();
     }
-    Round::Folding* folding = foldings.data();
+    size_t found = 0;
     for (size_t i = 0; i < count; ++i) {
-      const RawRecord record = ReadRecord(at);
-      if (char* held = FindOrAddLongKey(hashes[i], record))
-        *folding++ = {held, record.value.data()};
-      at = record.end();
+      if (char* held = FindOrAddLongKey(hashes[i], rest[i]))
+        foldings[found++] = {held, rest[i].value.data()};
     }
-    round_.fold_in_place({foldings.data(), folding});
+    round_.fold_in_place({foldings.data(), found});
+    folds_ += found;
+    rest = rest.subspan(count);
   }
   OpenQueue();
 }
 
 // Returns the value held for the key; or null, having added the record.
-char* FoldingCollector::FindOrAddLongKey(uint64_t hash, const RawRecord& record) {
+char* FoldTable::FindOrAddLongKey(uint64_t hash, const RawRecord& record) {
   char* slot = Home(hash, slot_bytes_);
   for (; !IsFree(slot); slot = After(slot)) {
     if (Load<uint64_t>(slot) == hash && KeyIn(slot) == record.key) return slot + sizeof(Tag);
@@ -251,43 +222,45 @@ char* FoldingCollector::FindOrAddLongKey(uint64_t hash, const RawRecord& record)
   return nullptr;
 }
 
-size_t FoldingCollector::RoomForKeys() const {
+size_t FoldTable::RoomForKeys() const {
   const bool stays_sparse = slots_ < most_slots_ && slots_ < kLargeSlots;
   return (stays_sparse ? slots_ / 2 : slots_ / 4 * 3) - keys_;
 }
 
 // Returns how many keys the next batch may have.
-size_t FoldingCollector::MakeRoomForKeys(size_t long_key_bytes) {
+size_t FoldTable::MakeRoomForKeys(size_t long_key_bytes) {
   if (RoomForKeys() < 2 * kMostInBatch && slots_ < most_slots_) Grow();
   if (RoomForKeys() < kMostInBatch / 2 || long_key_bytes_ + long_key_bytes > long_keys_.size()) {
+    if (hooks_.is_full) hooks_.is_full();
     Drain();
   }
   return std::min(RoomForKeys(), kMostInBatch);
 }
 
-void FoldingCollector::Fill(char* slot, Tag tag, const char* value) {
+void FoldTable::Fill(char* slot, Tag tag, const char* value) {
   Store(slot, tag);
   std::memcpy(slot + sizeof tag, value, round_.value_bytes);
   ++keys_;
 }
 
-std::string_view FoldingCollector::KeyIn(const char* slot) const {
+std::string_view FoldTable::KeyIn(const char* slot) const {
   const auto tag = Load<Tag>(slot);
   if (!IsLong(tag)) return {slot, (tag.high >> 56) - 1};
   return {long_keys_.data() + static_cast<uint32_t>(tag.high), tag.high >> 32 & 0xFF'FFFF};
 }
 
-void FoldingCollector::Allocate(size_t slots) {
+void FoldTable::Allocate(size_t slots) {
   slots_ = slots;
   const size_t bytes = slots_ * slot_bytes_;
   table_ = Pages(bytes, bytes < Pages::kHugeBytes ? Pages::Size::kSmall : Pages::Size::kHuge);
   first_slot_ = table_.data();
 }
 
-void FoldingCollector::Grow() {
+void FoldTable::Grow() {
   const size_t wanted = slots_ * (slots_ < kLargeSlots ? 4 : 2);
   const size_t slots = wanted > most_slots_ / 4 * 3 ? most_slots_ : wanted;
-  if (may_be_dense_ && MoveToDenseTable(slots)) return;
+  if (hooks_.will_grow) hooks_.will_grow(slots);
+  if (keys_ == 0) return;
   Pages old = std::move(table_);
   Allocate(slots);
   TakeKeys(old, slot_bytes_, [&](const char* from) {
@@ -298,8 +271,7 @@ void FoldingCollector::Grow() {
   });
 }
 
-// Does so if the range of the keys so far fits, and is not much larger than the next hash table.
-bool FoldingCollector::MoveToDenseTable(size_t next_slots) {
+std::pair<uint64_t, uint64_t> FoldTable::RangeOfNumbers() const {
   uint64_t least = UINT64_MAX, most = 0;
   for (size_t at = 0; at != table_.size(); at += slot_bytes_) {
     if (IsFree(table_.data() + at)) continue;
@@ -307,36 +279,37 @@ bool FoldingCollector::MoveToDenseTable(size_t next_slots) {
     least = std::min(least, number);
     most = std::max(most, number);
   }
-  // The hash table is left with a quarter of the memory.
-  const uint64_t count = memory_bytes_ / 4 * 3 / DenseTable::BytesForEachKey(round_);
-  may_be_dense_ = most - least < count;
-  if (!may_be_dense_ || most - least > kMostNumbersForEachSlot * next_slots) return false;
-
-  may_be_dense_ = false;
-  dense_port_ = &dense_.emplace(round_, runs_, least, most, count);
-  TakeKeys(table_, slot_bytes_, [&](const char* slot) {
-    dense_->Queue(DenseTable::NumberOf(KeyIn(slot)), round_.value_bytes,
-                  [&](char* to) { std::memcpy(to, slot + sizeof(Tag), round_.value_bytes); });
-  });
-  keys_ = 0;
-  memory_bytes_ /= 4;
-  StartTable();
-  return true;
+  return {least, most};
 }
 
-void FoldingCollector::SpillDenseTable() {
-  if (dense_) dense_->Spill();
-  dense_.reset();
-  dense_port_ = nullptr;
+template <class Visit>
+MR_INLINE inline void FoldTable::TakeAll(Visit visit) {
+  FoldQueued();
+  if (keys_ != 0) {
+    TakeKeys(table_, slot_bytes_,
+             [&](const char* slot) { visit(KeyIn(slot), slot + sizeof(Tag)); });
+  }
+  keys_ = folds_ = long_key_bytes_ = 0;
+  OpenQueue();
 }
 
-void FoldingCollector::Drain() {
-  TakeKeys(table_, slot_bytes_, [&](const char* slot) {
-    const std::string_view key = KeyIn(slot);
-    char* const to = next_.Reserve(mr::internal::RecordBytes(key.size(), round_.value_bytes));
-    next_.Commit(WriteRecordOf(to, slot));
+void FoldTable::MoveTo(DenseTable& dense) {
+  TakeAll([&, value_bytes = round_.value_bytes](std::string_view key, const char* value) {
+    dense.Queue(DenseTable::NumberOf(key), value_bytes,
+                [&](char* to) { std::memcpy(to, value, value_bytes); });
   });
-  keys_ = long_key_bytes_ = 0;
+}
+
+void FoldTable::Drain() {
+  Collector& next = hooks_.next();
+  TakeAll([&, value_bytes = round_.value_bytes](std::string_view key, const char* value) {
+    char* to = next.Reserve(mr::internal::RecordBytes(key.size(), value_bytes));
+    to = mr::internal::WriteRecordHeader(to, key.size(), value_bytes);
+    key.size() <= sizeof(Tag) ? std::memcpy(to, key.data(), sizeof(Tag))
+                              : std::memcpy(to, key.data(), key.size());
+    mr::internal::CopyWithSlack(to + key.size(), value, value_bytes);
+    next.Commit(to + key.size() + value_bytes);
+  });
 }
 
 }  // namespace millrace

@@ -1,72 +1,56 @@
 #include "engine/sort/buckets.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 
 namespace millrace {
+namespace {
+
+std::vector<StoredRun> InOrderOfMaps(std::vector<StoredRun> runs) {
+  std::ranges::stable_sort(runs, {}, &StoredRun::map);
+  return runs;
+}
+
+}  // namespace
 
 BucketBlocks::BucketBlocks(std::vector<StoredRun> runs, const Partitioner& partitioner)
-    : runs_(std::move(runs)), partitioner_(partitioner), readers_(runs_), blocks_(runs_.size()) {
-  readers_.Open(runs_);
-  for (size_t reader = 0; reader < blocks_.size(); ++reader) Load(reader);
+    : runs_(InOrderOfMaps(std::move(runs))),
+      partitioner_(partitioner),
+      readers_(runs_, RunReaders::Holding::kOneInAll) {
+  for (size_t reader = 0; reader < runs_.size(); ++reader) Wait(reader);
+}
+
+void BucketBlocks::Wait(size_t reader) {
+  if (const std::optional<uint32_t> bin = readers_.NextBin(reader)) waiting_.emplace(*bin, reader);
 }
 
 BucketBlocks::Block BucketBlocks::Next() {
-  if (given_) Load(given_->second);
-  const std::optional<Place> last = std::exchange(given_, std::nullopt);
   if (waiting_.empty()) return {};
-  const auto [bin, reader] = given_.emplace(waiting_.top());
+  const auto [bin, reader] = waiting_.top();
   waiting_.pop();
-  return {blocks_[reader], !last || last->first != bin,
-          !last || partitioner_.BucketOfBin(last->first) != partitioner_.BucketOfBin(bin),
-          &readers_[reader]};
+  const std::string_view records = readers_.NextBlock(reader);
+  Wait(reader);
+  const uint32_t bucket = partitioner_.BucketOfBin(bin);
+  return {records, bin, std::exchange(bucket_, bucket) != bucket, &readers_[reader]};
 }
 
 void BucketBlocks::WriteTo(RunWriter& writer, uint32_t partition) {
   writer.BeginRun(partition);
-  for (Block block; !(block = Next()).records.empty();) {
-    if (block.starts_bin) writer.EndBlock();
-    writer.Add(block.records);
-  }
+  for (Block block; !(block = Next()).records.empty();) writer.Add(block.bin, block.records);
   writer.EndRun();
 }
 
-void BucketBlocks::Load(size_t reader) {
-  const std::string_view block = blocks_[reader] = readers_.NextBlock(reader);
-  if (block.empty()) return;
-  const RawRecord first = readers_[reader].RecordAt(block.begin(), block.end());
-  waiting_.emplace(partitioner_.BinOf(first.key), reader);
-}
-
-std::vector<StoredRun> NarrowBuckets(std::vector<StoredRun> runs, const Partitioner& partitioner,
-                                     size_t memory_bytes, const std::string& path_start,
-                                     uint64_t& spilled_bytes) {
-  std::ranges::stable_sort(runs, {}, &StoredRun::map);
-  const auto count_fitting = [&](std::span<const StoredRun> some) {
-    size_t count = 0;
-    for (size_t bytes = 0; count < some.size(); ++count) {
-      bytes += BucketBlocks::MemoryFor(some[count].run);
-      if (bytes > memory_bytes) break;
-    }
-    return count;
-  };
-  const auto path_of = [&](int pass) { return path_start + "narrowed-" + std::to_string(pass); };
-  for (int pass = 0; runs.size() > 1 && count_fitting(runs) < runs.size(); ++pass) {
-    RunWriter writer(path_of(pass));
-    for (std::span<const StoredRun> rest = runs; !rest.empty();) {
-      const auto some = rest.first(std::min(std::max<size_t>(count_fitting(rest), 2), rest.size()));
-      BucketBlocks({some.begin(), some.end()}, partitioner).WriteTo(writer, 0);
-      rest = rest.subspan(some.size());
-    }
-    writer.Flush();
-    spilled_bytes += writer.file_bytes();
-    if (pass > 0) unlink(path_of(pass - 1).c_str());
-    runs.clear();
-    for (const Run& run : writer.runs()) runs.push_back({writer.path(), run});
+std::vector<StoredRun> TakeRunsInBuckets(std::vector<StoredRun>& runs) {
+  std::vector<StoredRun> sorted, in_buckets;
+  OpenFiles files;
+  std::array<char, kBlockHeaderBytes + mr::internal::kSlack> header;
+  for (StoredRun& stored : runs) {
+    const bool is_sorted =
+        RunReader(stored, header.data(), files).NextBin() == BlockHeader::kSorted;
+    (is_sorted ? sorted : in_buckets).push_back(std::move(stored));
   }
-  return runs;
+  runs = std::move(sorted);
+  return in_buckets;
 }
 
 bool BucketRecords::Refill() {

@@ -15,20 +15,16 @@
 
 namespace millrace {
 
-// Gives the blocks of one partition's runs, a bin at a time, and within a bin in the order of the
-// runs. It holds a block of each.
+// Gives the blocks of one partition's runs, a bin at a time, and within a bin in the order of their
+// maps. It holds one block, however many runs there are.
 class BucketBlocks {
  public:
   struct Block {
     std::string_view records;  // With kSlack. None at the end.
-    bool starts_bin = false;
+    uint32_t bin = 0;
     bool starts_bucket = false;
     const RunReader* reader = nullptr;
   };
-
-  static size_t MemoryFor(const Run& run) {
-    return RunReaders::MemoryFor(run) + sizeof(std::string_view) + sizeof(Place);
-  }
 
   BucketBlocks(std::vector<StoredRun> runs, const Partitioner& partitioner);
 
@@ -41,22 +37,23 @@ class BucketBlocks {
  private:
   using Place = std::pair<uint32_t, size_t>;  // A bin, and an index in readers_.
 
-  void Load(size_t reader);
+  void Wait(size_t reader);
 
   const std::vector<StoredRun> runs_;
   const Partitioner& partitioner_;
   RunReaders readers_;
-  std::vector<std::string_view> blocks_;  // Of each reader.
   std::priority_queue<Place, std::vector<Place>, std::greater<>> waiting_;
-  std::optional<Place> given_;
+  std::optional<uint32_t> bucket_;  // Of the last block.
 };
 
-// Puts runs in the order of their maps, and merges neighbours into files whose paths start with
-// `path_start`, until BucketBlocks can read those left in `memory_bytes`. The order of the records
-// therefore does not depend on memory. Adds what it writes to `spilled_bytes`.
-std::vector<StoredRun> NarrowBuckets(std::vector<StoredRun> runs, const Partitioner& partitioner,
-                                     size_t memory_bytes, const std::string& path_start,
-                                     uint64_t& spilled_bytes);
+// Whether a map may deal into buckets what its Combine cannot fold, for the reducer's to fold.
+inline bool MayFoldInBuckets(const Round& round) {
+  return round.fold_in_place && !round.has_buckets() && !round.combine_run &&
+         !round.partition_by_range;
+}
+
+// Removes those that are in buckets, and returns them. The rest are sorted.
+std::vector<StoredRun> TakeRunsInBuckets(std::vector<StoredRun>& runs);
 
 // Hands those blocks to job code, with each bucket as a group.
 class BucketRecords final : public mr::internal::RecordPort {

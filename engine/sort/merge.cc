@@ -54,11 +54,10 @@ size_t Merge::MemoryFor(const Run& run) {
 Merge::Merge(std::vector<StoredRun> runs, const KeyOrder& order)
     : runs_(std::move(runs)),
       order_(order),
-      readers_(runs_),
+      readers_(runs_, RunReaders::Holding::kOneOfEach),
       cursors_(runs_.size()),
       losers_(runs_.size()) {
   CHECK(runs_.size() <= kMaxRuns);
-  readers_.Open(runs_);
   if (!runs_.empty()) winner_ = Build(1);
 }
 

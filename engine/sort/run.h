@@ -7,11 +7,22 @@
 
 namespace millrace {
 
-// The size of the records, in four bytes, then their checksum, in eight.
-inline constexpr size_t kBlockHeaderBytes = 12;
-
 // XXH3, with the best instructions that this processor has.
 uint64_t BlockChecksum(std::string_view records);
+
+struct BlockHeader {
+  static constexpr uint32_t kSorted = UINT32_MAX;
+
+  uint32_t size = 0;       // Of the records.
+  uint32_t bin = kSorted;  // Of every record, in a run that is in buckets.
+  uint64_t checksum = 0;
+
+  static BlockHeader Of(std::string_view records, uint32_t bin = kSorted) {
+    return {static_cast<uint32_t>(records.size()), bin, BlockChecksum(records) + bin};
+  }
+  bool operator==(const BlockHeader&) const = default;
+};
+inline constexpr size_t kBlockHeaderBytes = sizeof(BlockHeader);
 
 struct Run {
   uint32_t partition = 0;

@@ -74,17 +74,21 @@ void RunReader::Preload(std::span<RunReader* const> neighbours) {
   mr::internal::Pulse();
 }
 
+std::optional<uint32_t> RunReader::NextBin() {
+  if (read_bytes_ == stored_->run.length) return std::nullopt;
+  if (read_bytes_ == 0) ReadStart(kBlockHeaderBytes);
+  return next_.bin;
+}
+
 std::string_view RunReader::NextBlock() {
-  using mr::internal::Load;
   const Run& run = stored_->run;
   // A run of one block, as most are in a job of many tasks, takes a single read.
   const bool whole = read_bytes_ == 0 && is_one_block();
   if (read_bytes_ == run.length) return {};
 
-  const char* header = buffer_ + next_header_;
-  if (read_bytes_ == 0) Read(whole ? run.length : kBlockHeaderBytes);
-  const size_t size = Load<uint32_t>(header);
-  const auto checksum = Load<uint64_t>(header + sizeof(uint32_t));
+  if (read_bytes_ == 0) ReadStart(whole ? run.length : kBlockHeaderBytes);
+  const BlockHeader header = next_;
+  const size_t size = header.size;
 
   std::string_view records(buffer_, size);
   const uint64_t left = whole ? run.length - kBlockHeaderBytes : run.length - read_bytes_;
@@ -96,14 +100,19 @@ std::string_view RunReader::NextBlock() {
     records = {buffer_ + kBlockHeaderBytes, size};
   } else {
     Read(std::min<uint64_t>(size + kBlockHeaderBytes, left));
-    next_header_ = size;
+    next_ = mr::internal::Load<BlockHeader>(buffer_ + size);
   }
-  if (BlockChecksum(records) != checksum) FailDamaged("a block's checksum is wrong");
+  if (BlockHeader::Of(records, header.bin) != header) FailDamaged("a block's checksum is wrong");
   return records;
 }
 
-void RunReader::Read(size_t size) {
+void RunReader::ReadStart(size_t size) {
   if (stored_->run.length <= kBlockHeaderBytes) FailDamaged("it is cut short");
+  Read(size);
+  next_ = mr::internal::Load<BlockHeader>(buffer_);
+}
+
+void RunReader::Read(size_t size) {
   const uint64_t offset = stored_->run.offset + std::exchange(read_bytes_, read_bytes_ + size);
   if (preloaded_) return;
   const int fd = files_->Descriptor(stored_->path);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,7 +27,8 @@ class RunReader {
  public:
   static size_t BufferBytes(const Run& run);
 
-  // `buffer` has BufferBytes and kSlack. All three must outlive this.
+  // `buffer` has BufferBytes and kSlack. It holds only the last block, so readers may share one
+  // unless they are preloaded. All three must outlive this.
   RunReader(const StoredRun& stored, char* buffer, OpenFiles& files)
       : stored_(&stored), buffer_(buffer), files_(&files) {}
 
@@ -35,6 +37,9 @@ class RunReader {
   // REQUIRES: none has been read from.
   static void PreloadNeighbours(std::span<RunReader> readers);
 
+  // That of the next block, which is not checked until it is read; or none at the end. The first
+  // call uses the buffer.
+  std::optional<uint32_t> NextBin();
   // The records of the next block, which last until the next call; or none at the end.
   std::string_view NextBlock();
   // The record at that place in such a block.
@@ -52,6 +57,7 @@ class RunReader {
   bool is_one_block() const;
   bool Adjoins(const RunReader& next) const;
   static void Preload(std::span<RunReader* const> neighbours);
+  void ReadStart(size_t size);
   void Read(size_t size);
 
   const StoredRun* stored_;
@@ -59,7 +65,7 @@ class RunReader {
   OpenFiles* files_;
   bool preloaded_ = false;
   uint64_t read_bytes_ = 0;
-  size_t next_header_ = 0;  // Where in the buffer; each read takes in the header that follows.
+  BlockHeader next_;  // Each read takes in the header that follows.
 };
 
 }  // namespace millrace

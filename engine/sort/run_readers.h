@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -8,21 +9,23 @@
 
 namespace millrace {
 
-// Reads several runs side by side, with a block of each in memory.
+// Reads several runs side by side.
 class RunReaders {
  public:
+  // How many blocks are in memory.
+  enum class Holding { kOneOfEach, kOneInAll };
+
   static size_t MemoryFor(const Run& run) {
     return RunReader::BufferBytes(run) + sizeof(RunReader);
   }
 
-  // `runs` must outlive this, and are all that it will read.
-  explicit RunReaders(std::span<const StoredRun> runs);
+  // `runs` must outlive this, and are numbered from 0.
+  RunReaders(std::span<const StoredRun> runs, Holding holding);
   RunReaders(const RunReaders&) = delete;
   RunReaders& operator=(const RunReaders&) = delete;
 
-  // Starts on these, and drops any that it had started on. They are numbered from 0.
-  void Open(std::span<const StoredRun> some);
-  // As RunReader::NextBlock.
+  // These are as those of a RunReader.
+  std::optional<uint32_t> NextBin(size_t run) { return readers_[run].NextBin(); }
   std::string_view NextBlock(size_t run);
   const RunReader& operator[](size_t run) const { return readers_[run]; }
 

@@ -19,9 +19,10 @@ constexpr size_t kWriteBytes = 192 * kKiB;
 
 }  // namespace
 
-RunWriter::RunWriter(std::string path, bool takes_digest)
+RunWriter::RunWriter(std::string path, bool takes_digest, KeySample* sample)
     : path_(std::move(path)),
       takes_digest_(takes_digest),
+      sample_(sample),
       buffer_(kWriteBytes + kBlockBytes + 2 * kBlockHeaderBytes, Pages::Size::kSmall),
       block_(buffer_.data()),
       cursor_(block_ + kBlockHeaderBytes) {
@@ -37,6 +38,7 @@ void RunWriter::Append(uint32_t partition, RecordStream& records) {
 
 void RunWriter::BeginRun(uint32_t partition) {
   run_ = {.partition = partition, .offset = file_bytes_};
+  bin_ = BlockHeader::kSorted;
 }
 
 void RunWriter::EndRun() {
@@ -48,7 +50,9 @@ void RunWriter::EndRun() {
   digest_ += std::exchange(run_digest_, 0) * factor;
 }
 
-void RunWriter::Add(std::string_view records) {
+void RunWriter::Add(uint32_t bin, std::string_view records) {
+  if (bin != bin_) EndBlock();
+  bin_ = bin;
   if (takes_digest_) run_digest_ += DigestOfRecords(records);
   Put(records);
 }
@@ -105,10 +109,8 @@ void RunWriter::EndBlock() {
 }
 
 void RunWriter::NoteBlock(char* header, std::string_view records) {
-  const uint64_t checksum = BlockChecksum(records);
-  mr::internal::Store(header, static_cast<uint32_t>(records.size()));
-  mr::internal::Store(header + sizeof(uint32_t), checksum);
-
+  mr::internal::Store(header, BlockHeader::Of(records, bin_));
+  if (sample_ != nullptr) sample_->Add(records);
   const auto bytes = static_cast<uint32_t>(kBlockHeaderBytes + records.size());
   run_.largest_block_bytes = std::max(run_.largest_block_bytes, bytes);
   file_bytes_ += bytes;

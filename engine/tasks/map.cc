@@ -99,16 +99,34 @@ void MapInto(TaskContext& context, Collector& collector) {
   collector.Finish();
 }
 
-// Maps into `sorter`, by way of a hash table of `table_bytes` if that is not 0.
-void MapAndFoldInto(TaskContext& context, Collector& sorter, size_t table_bytes,
-                    const DenseTable::Target& runs, MapDigest& digest) {
-  std::optional<FoldingCollector> folder;
-  if (table_bytes != 0) {
-    folder.emplace(context.round(), table_bytes, context.max_record_bytes(), sorter, runs);
+// Maps into `next`, by way of a hash table of `table_bytes` if that is not 0.
+void MapAndFoldInto(TaskContext& context, Collector& next, size_t table_bytes,
+                    const DenseTable::Target& runs, MapDigest& digest,
+                    FoldingCollector::ReplaceNext replace_next = {}) {
+  if (table_bytes == 0) {
+    digest.WatchMapper(next);
+    return MapInto(context, next);
   }
-  Collector& first = folder ? *folder : sorter;
-  digest.WatchMapper(first);
-  MapInto(context, first);
+  FoldingCollector folder(context.round(), table_bytes, context.max_record_bytes(), next,
+                          std::move(replace_next), runs, digest.needs_emitted());
+  MapInto(context, folder);
+  digest.AddEmitted(folder.digest());
+}
+
+// Records that the table cannot fold go into buckets, so that only reducers sort, and each key
+// once.
+void MapAndFoldOrDeal(TaskContext& context, size_t table_bytes, const DenseTable::Target& runs,
+                      MapDigest& digest) {
+  const size_t bytes = context.collect_bytes() - table_bytes;
+  std::optional<SortingCollector> sorter(std::in_place, context.round(), runs.partitioner, bytes,
+                                         context.max_record_bytes(),
+                                         SpillToRuns(context.round(), runs.writer));
+  std::optional<BucketCollector> buckets;
+  MapAndFoldInto(context, *sorter, table_bytes, runs, digest, [&](size_t more) -> Collector& {
+    sorter->Finish();
+    sorter.reset();
+    return buckets.emplace(runs.partitioner, bytes + more, context.max_record_bytes(), runs.writer);
+  });
 }
 
 void MapAndPrune(TaskContext& context, const Partitioner& partitioner, RunWriter& writer,
@@ -145,6 +163,7 @@ void MapToRuns(TaskContext& context, RunWriter& writer, MapDigest& digest) {
     return MapAndFoldInto(context, buckets, table_bytes, runs, digest);
   }
   if (Reduction::PrunesOnMapSide(round)) return MapAndPrune(context, partitioner, writer, digest);
+  if (MayFoldInBuckets(round)) return MapAndFoldOrDeal(context, table_bytes, runs, digest);
 
   const size_t sort_bytes = (context.collect_bytes() - table_bytes) / (round.combine_run ? 2 : 1);
   SortingCollector sorter(round, partitioner, sort_bytes, max_record, SpillToRuns(round, writer));
@@ -165,7 +184,7 @@ void MapToRuns(TaskContext& context, RunWriter& writer, MapDigest& digest) {
 
 void ReportRuns(TaskContext& context, const RunWriter& writer, const MapDigest& digest) {
   context.result().set_digest(digest.Finish(writer.digest()));
-  context.result().set_record_bytes(writer.record_bytes());
+  context.result().set_record_bytes(digest.RecordBytes(writer.record_bytes()));
   for (const Run& run : writer.runs()) {
     proto::Run& reported = *context.result().add_runs();
     reported.set_partition(run.partition);
@@ -175,17 +194,13 @@ void ReportRuns(TaskContext& context, const RunWriter& writer, const MapDigest& 
   }
 }
 
-void MergeIntoOneRun(TaskContext& context, std::vector<StoredRun> runs, uint32_t partition,
-                     RunWriter& writer) {
+// Leaves one that is sorted, one that is in buckets, or one of each.
+void MergeRuns(TaskContext& context, std::vector<StoredRun> runs, uint32_t partition,
+               RunWriter& writer) {
   const Round& round = context.round();
   const std::string scratch = context.task().scratch_dir() + "/";
-  if (round.has_buckets()) {
-    const Partitioner partitioner(round, context.task().reducers());
-    BucketBlocks blocks(NarrowBuckets(std::move(runs), partitioner, context.buffer_bytes(), scratch,
-                                      context.spilled_bytes()),
-                        partitioner);
-    return blocks.WriteTo(writer, partition);
-  }
+  const Partitioner partitioner(round, context.task().reducers());
+  BucketBlocks(TakeRunsInBuckets(runs), partitioner).WriteTo(writer, partition);
   const KeyOrder order(round);
   Merge merge(NarrowToOnePass(std::move(runs), order, context.buffer_bytes(), scratch,
                               context.spilled_bytes()),
@@ -210,7 +225,7 @@ void MergeSpills(TaskContext& context, const RunWriter& spills, const MapDigest&
   for (uint32_t partition = context.task().reducers(); partition-- != 0;) {
     std::vector<StoredRun> runs;
     for (const Run& run : by_partition[partition]) runs.push_back({spills.path(), run});
-    MergeIntoOneRun(context, std::move(runs), partition, merged);
+    MergeRuns(context, std::move(runs), partition, merged);
   }
   merged.Flush();
   context.spilled_bytes() += merged.file_bytes();
@@ -232,7 +247,7 @@ void RunMap(TaskContext& context) {
     const auto started = std::chrono::steady_clock::now();
     const proto::MapWork& work = context.task().map();
     MapDigest digest(context.round());
-    RunWriter spills(work.runs_path(), digest.needs_runs());
+    RunWriter spills(work.runs_path(), digest.needs_runs(), digest.key_sample());
     MapToRuns(context, spills, digest);
     spills.Flush();
     context.spilled_bytes() += spills.file_bytes();

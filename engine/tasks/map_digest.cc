@@ -19,12 +19,15 @@ Batch MapDigest::CombinerInput::Next() {
   return batch;
 }
 
-MapDigest::MapDigest(const Round& round) : source_(SourceFor(round)) {}
+MapDigest::MapDigest(const Round& round) : source_(SourceFor(round)) {
+  if (source_ == Source::kUnfolded && round.is_one_of_many) key_sample_.emplace();
+}
 
 MapDigest::Source MapDigest::SourceFor(const Round& round) {
   if (round.is_repeatable) return Source::kNothing;
   if (round.has_buckets()) return round.fold_in_place ? Source::kEmitted : Source::kRuns;
   if (round.combine_run) return Source::kEmittedIfKeysAreKept;
+  if (round.fold_in_place) return Source::kUnfolded;
   if (round.fold) return Source::kMergedRuns;
   if (round.keep_first == 0) return Source::kRuns;
   // Cutoffs drop records before they are emitted, and how many depends on memory.
@@ -32,8 +35,8 @@ MapDigest::Source MapDigest::SourceFor(const Round& round) {
 }
 
 void MapDigest::WatchMapper(Collector& collector) {
-  if (source_ != Source::kEmitted && source_ != Source::kEmittedIfKeysAreKept) return;
-  collector.Watch([this](std::string_view records) { of_emitted_ += DigestOfRecords(records); });
+  if (!needs_emitted()) return;
+  collector.Watch([this](std::string_view records) { AddEmitted(DigestOfRecords(records)); });
 }
 
 void MapDigest::WatchCombiner(Collector& collector) {
@@ -45,7 +48,7 @@ void MapDigest::WatchCombiner(Collector& collector) {
 }
 
 uint64_t MapDigest::Finish(uint64_t of_runs) const {
-  if (source_ == Source::kEmitted) return of_emitted_;
+  if (source_ == Source::kEmitted || source_ == Source::kUnfolded) return of_emitted_;
   // A combiner that changes keys may move records between partitions, and differently each time.
   const bool keys_are_kept = keys_to_combiner_.sum() == keys_from_combiner_.sum();
   return source_ == Source::kEmittedIfKeysAreKept && keys_are_kept ? of_emitted_ : of_runs;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "common/limits.h"
+#include "engine/collect/fold_table.h"
 #include "engine/collect/sorting_collector.h"
 #include "engine/sort/buckets.h"
 #include "engine/sort/groups.h"
@@ -46,7 +47,13 @@ class RoundReaders::Reader final : private RecordStream {
         reduced_(*this, round, Reduction::Side::kReduce),
         groups_(reduced_, KeyOrder(round)) {
     std::vector<StoredRun> runs = RunsOf(context.task(), place);
-    round.has_buckets() ? CombineAndSort(std::move(runs)) : StartMerge(std::move(runs));
+    if (round.has_buckets()) {
+      CombineAndSort(std::exchange(runs, {}), runs);
+    } else if (MayFoldInBuckets(round)) {
+      std::vector<StoredRun> in_buckets = TakeRunsInBuckets(runs);
+      if (!in_buckets.empty()) CombineAndSort(std::move(in_buckets), runs);
+    }
+    if (!sorted_) StartMerge(std::move(runs));
   }
 
   mr::internal::RecordPort& port() { return groups_; }
@@ -54,7 +61,7 @@ class RoundReaders::Reader final : private RecordStream {
  private:
   Batch Next() override {
     if (sorted_) return sorted_->Next();
-    const double done = round_.has_buckets() ? kCombiningFraction : 0;
+    const double done = spills_ ? kCombiningFraction : 0;
     ReportProgress(done + (1 - done) * merge_->fraction_read());
     return merge_->Next();
   }
@@ -72,25 +79,34 @@ class RoundReaders::Reader final : private RecordStream {
                    order);
   }
 
+  void FoldBuckets(BucketBlocks& blocks, const std::function<void()>& on_block, Collector& into) {
+    FoldTable table(round_, memory_bytes_ / 2, {.next = [&]() -> Collector& { return into; }});
+    for (BucketBlocks::Block block; !(block = blocks.Next()).records.empty(); on_block()) {
+      if (block.starts_bucket) table.Drain();
+      table.Add(block.records);
+    }
+    table.Drain();
+  }
+
   void CombineBuckets(std::vector<StoredRun> runs, Collector& into) {
     const proto::Task& task = context_.task();
     const Partitioner partitioner(round_, task.has_reduce() ? task.reducers() : task.maps());
-    BucketBlocks blocks(NarrowBuckets(std::move(runs), partitioner, memory_bytes_ / 4, scratch_,
-                                      context_.spilled_bytes()),
-                        partitioner);
-    BucketRecords buckets(blocks,
-                          [&] { ReportProgress(kCombiningFraction * blocks.fraction_read()); });
+    BucketBlocks blocks(std::move(runs), partitioner);
+    const auto report = [&] { ReportProgress(kCombiningFraction * blocks.fraction_read()); };
+    if (!round_.has_buckets()) return FoldBuckets(blocks, report, into);
+    BucketRecords buckets(blocks, report);
     round_.reduce_buckets ? round_.reduce_buckets(context_, buckets, *files_, into)
                           : round_.combine_buckets(context_, buckets, into);
   }
 
-  // What the combiner emits is sorted here, and touches the disk only if it outgrows the buffer.
-  void CombineAndSort(std::vector<StoredRun> runs) {
+  // What the combiner emits is sorted here. It is spilled, and added to `sorted`, only if it
+  // outgrows the buffer or has those to be merged with.
+  void CombineAndSort(std::vector<StoredRun> in_buckets, std::vector<StoredRun>& sorted) {
     RunWriter& spills = spills_.emplace(scratch_ + "combined");
     sorter_.emplace(round_, whole_, std::min(memory_bytes_ / 2, kMostSortBytes),
                     context_.max_record_bytes(), SpillToRuns(round_, spills));
-    CombineBuckets(std::move(runs), *sorter_);
-    if (spills.runs().empty()) {
+    CombineBuckets(std::move(in_buckets), *sorter_);
+    if (spills.runs().empty() && sorted.empty()) {
       sorted_.emplace(sorter_->SortInPlace());
       return;
     }
@@ -98,9 +114,7 @@ class RoundReaders::Reader final : private RecordStream {
     sorter_.reset();
     spills.Flush();
     context_.spilled_bytes() += spills.file_bytes();
-    std::vector<StoredRun> sorted;
     for (const Run& run : spills.runs()) sorted.push_back({spills.path(), run});
-    StartMerge(std::move(sorted));
   }
 
   TaskContext& context_;

@@ -45,12 +45,13 @@ void WriteCounts(Items& items, Source& source, Containers containers, EmitPort& 
   AddEach(items, source, [&](nb::handle item) {
     key.Clear();
     if (!AppendKey(item, key, containers)) AppendValue(item, key);
-    if (port.fold_port() == nullptr || key.size() > KeyTag::kMaxKeyBytes) {
-      return EmitRecord(port, key.view(), one.view());
-    }
+    const auto tag = [&] { return KeyTag::Of(key.view()); };
+    const auto write = [](char* to) { mr::internal::Store(to, int64_t{kOneItem}); };
+    const bool is_short = key.size() <= KeyTag::kMaxKeyBytes;
+    if (is_short) port.AddToDigest<sizeof kOneItem>(tag, write);
+    if (port.fold_port() == nullptr || !is_short) return EmitRecord(port, key.view(), one.view());
     port.CountRecords();
-    port.fold_port()->Queue<sizeof kOneItem>(
-        KeyTag::Of(key.view()), [](char* to) { mr::internal::Store(to, int64_t{kOneItem}); });
+    port.fold_port()->Queue(tag(), sizeof kOneItem, write);
   });
 }
 

@@ -6,7 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "engine/collect/bucket_collector.h"
 #include "engine/collect/sorting_collector.h"
+#include "engine/sort/buckets.h"
 #include "engine/sort/merge.h"
 #include "tests/engine/scratch.h"
 
@@ -25,8 +27,18 @@ class SortTest : public ScratchTest {
     RunWriter writer(folder_ + "/runs", /*takes_digest=*/true);
     SortingCollector sorter(round_, partitioner, buffer_bytes, 1 << 26,
                             SpillToRuns(round_, writer));
-    for (const auto& [key, value] : pairs) sorter.Add(key, value);
-    sorter.Finish();
+    return Collect(pairs, sorter, writer, partitions);
+  }
+
+  std::vector<std::vector<StoredRun>> Collect(const Pairs& pairs, Collector& collector,
+                                              RunWriter& writer, uint32_t partitions) {
+    PaddedBytes padded;
+    for (const auto& [key, value] : pairs) {
+      std::string record;
+      AppendRecord(record, key, value);
+      collector.Add(padded.Assign(record));
+    }
+    collector.Finish();
     writer.Flush();
     digest_ = writer.digest();
     std::vector<std::vector<StoredRun>> runs(partitions);
@@ -212,6 +224,29 @@ TEST_F(SortTest, DamageAnywhereInARunIsBlamedOnItsMap) {
       ASSERT_EQ(failure.blame, TaskFailure::Blame::kRun) << failure.message;
       ASSERT_EQ(failure.map, 7);
     }
+  }
+}
+
+TEST_F(SortTest, DamageAnywhereInARunOfBucketsIsBlamedOnItsMap) {
+  const Partitioner partitioner(round_, 1);
+  RunWriter writer(folder_ + "/runs");
+  BucketCollector buckets(partitioner, 1 << 20, 1 << 20, writer);
+  const auto runs = Collect({{"a", "1"}, {"b", "2"}, {"c", "3"}}, buckets, writer, 1)[0];
+  const auto read_all = [&] {
+    std::vector<StoredRun> sorted = runs;
+    BucketBlocks blocks(TakeRunsInBuckets(sorted), partitioner);
+    size_t bytes = 0;
+    while (const size_t size = blocks.Next().records.size()) bytes += size;
+    return bytes;
+  };
+  ASSERT_EQ(read_all(), 3 * (2 + 1 + 1));
+  std::ifstream file(runs[0].path, std::ios::binary);
+  const std::string whole(std::istreambuf_iterator<char>(file), {});
+  for (size_t at = 0; at < whole.size(); ++at) {
+    std::string damaged = whole;
+    damaged[at] ^= 1;
+    Write("runs", damaged);
+    ASSERT_EQ(FailureOf(read_all).map, 7) << at;
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "common/limits.h"
 #include "engine/run_task.h"
+#include "engine/sort/buckets.h"
 #include "tests/engine/scratch.h"
 
 namespace millrace {
@@ -82,7 +83,7 @@ TEST_F(TaskTest, ALongLineIsBlamedOnMemoryOnlyIfMoreWouldRaiseTheLimit) {
 }
 
 TEST_F(TaskTest, SpilledBytesCountEveryRunThatIsWritten) {
-  constexpr uint64_t kHeader = 12, kRecord = 2 + 1 + 8;
+  constexpr uint64_t kHeader = 16, kRecord = 2 + 1 + 8;
   proto::Task task = MapTask("a b c d e f g h i j k l m\n");
   task.set_reducers(1);
   EXPECT_EQ(ReportOf(MapWords, task).result().spilled_bytes(), kHeader + 13 * kRecord);
@@ -205,6 +206,88 @@ TEST_F(DigestTest, FollowsTheSpillsOfACombinerThatMovesRecordsToOtherKeys) {
 
 TEST_F(DigestTest, IsNotTakenOfARepeatableJob) {
   EXPECT_EQ(Digest("run repeatable", 100'000, "7 -1\n"), Digest("run repeatable", kGiB));
+}
+
+// Adds up lines of a key and an amount, in the first of two rounds.
+template <class K>
+void AddUp(mr::Job<K, int64_t>& job) {
+  job.Map([](std::string_view line, auto& out) {
+    K key = {};
+    int64_t amount = 0;
+    if (mr::Scan(line, "{} {}", key, amount)) out.Emit(key, amount);
+  });
+  job.Combine(std::plus<>());
+  job.template Then<K>("keys", [](auto& group, auto& out) { out.Emit(group.key()); });
+}
+
+// Between them, these sizes of buffer take a map through its hash table, its dense table, and a
+// bypass of both.
+class FoldedMapTest : public TaskTest {
+ protected:
+  static constexpr size_t kBuffers[] = {30'000, 400'000, 3'000'000, kGiB};
+
+  // Each key comes twice, far apart. They have up to 25 digits if `pads`.
+  static std::string Lines(int keys, bool pads) {
+    std::string text;
+    for (int i = 0; i < 2 * keys; ++i) {
+      const int key = i * 7919 % keys;
+      text += std::string(pads ? key % 21 : 0, '0') + std::to_string(key) + " 1\n";
+    }
+    return text;
+  }
+
+  template <class K>
+  proto::Result Map(const std::string& text, size_t buffer_bytes) {
+    const proto::Report report = ReportOf(AddUp<K>, WithBuffer(MapTask(text), buffer_bytes));
+    EXPECT_TRUE(report.has_result()) << report.failure().message();
+    return report.result();
+  }
+
+  template <class K>
+  void ExpectTheDigestToFollowTheRecords(bool pads) {
+    const std::string text = Lines(20'000, pads), longer(pads ? 20 : 0, '0');
+    const auto with = [&](const std::string& amounts) {
+      return text + longer + "1 " + amounts[0] + "\n" + longer + "2 " + amounts[1] + "\n3 " +
+             amounts[2] + "\n4 " + amounts[3] + "\n";
+    };
+    const uint64_t ample = Map<K>(with("1212"), kGiB).digest();
+    for (const size_t bytes : kBuffers) {
+      EXPECT_EQ(Map<K>(with("1212"), bytes).digest(), ample) << bytes;
+      EXPECT_NE(Map<K>(with("2112"), bytes).digest(), ample) << bytes;
+      EXPECT_NE(Map<K>(with("1221"), bytes).digest(), ample) << bytes;
+    }
+  }
+};
+
+TEST_F(FoldedMapTest, ItsDigestFollowsTheRecordsAndNotTheMemory) {
+  ExpectTheDigestToFollowTheRecords<int64_t>(false);
+  ExpectTheDigestToFollowTheRecords<std::string_view>(true);
+}
+
+TEST_F(FoldedMapTest, ItsSizeIsThatOfItsKeysWhateverItsMemory) {
+  constexpr double kRecordBytes = 2 + 8 + 8;
+  for (const int keys : {0, 1024, 20'000}) {
+    const std::string text = Lines(keys, false);
+    const uint64_t ample = Map<int64_t>(text, kGiB).record_bytes();
+    EXPECT_NEAR(ample, keys * kRecordBytes, keys <= 1024 ? 0 : keys * kRecordBytes / 10);
+    for (const size_t bytes : kBuffers) EXPECT_EQ(Map<int64_t>(text, bytes).record_bytes(), ample);
+  }
+}
+
+TEST_F(FoldedMapTest, ItDealsIntoBucketsOnlyWhatItCannotFold) {
+  const auto deals = [&](const std::string& text, size_t buffer_bytes) {
+    std::vector<StoredRun> runs;
+    const proto::Result result = Map<std::string_view>(text, buffer_bytes);
+    for (const proto::Run& run : result.runs()) {
+      runs.push_back({folder_ + "/map-runs", {0, run.offset(), run.length()}});
+    }
+    return !TakeRunsInBuckets(runs).empty();
+  };
+  std::string in_pairs;
+  for (int i = 0; i < 40'000; ++i) in_pairs += std::to_string(i / 2) + " 1\n";
+  EXPECT_TRUE(deals(Lines(20'000, false), 400'000));
+  EXPECT_FALSE(deals(Lines(20'000, false), kGiB));
+  EXPECT_FALSE(deals(in_pairs, 400'000));
 }
 
 }  // namespace

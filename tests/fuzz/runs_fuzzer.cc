@@ -12,8 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size < 2) return 0;
   const std::string_view bytes(reinterpret_cast<const char*>(data) + 2, size - 2);
   std::string block(kBlockHeaderBytes, '\0');
-  mr::internal::Store(block.data(), static_cast<uint32_t>(bytes.size()));
-  mr::internal::Store(block.data() + sizeof(uint32_t), BlockChecksum(bytes));
+  mr::internal::Store(block.data(), BlockHeader::Of(bytes));
   block += bytes;
 
   const UniqueFd file(memfd_create("runs", 0));

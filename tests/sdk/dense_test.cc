@@ -118,6 +118,12 @@ TEST(DenseTest, KeysOutsideTheRangeAreFoldedToo) {
   }
 }
 
+TEST(DenseTest, ARangeThatDoesNotFitGivesTheSameAnswer) {
+  ExpectThePlainAnswer<int64_t>({0, 100'000}, "1000000", 3);
+  // Here it does fit, but the keys outside it overflow the hash table.
+  ExpectThePlainAnswer<int64_t>({0, 9'000, true}, "3200000", 3);
+}
+
 TEST(DenseTest, TheRangeDoesNotWrapAroundTheEndsOfTheType) {
   ExpectThePlainAnswer<int64_t>({INT64_MIN, 30'000, true}, "100000000", 2);
   ExpectThePlainAnswer<int64_t>({INT64_MAX - 29'999, 30'000, true}, "100000000", 2);

@@ -137,8 +137,8 @@ TEST(JobTest, ABucketHasAllOfItsKeysAndThePartsAreThoseOfASort) {
   for (int i = 0; i < 3 * kWords; ++i) input += std::to_string(i % kWords) + "\n";
   Options options = {.input = input, .reducers = 3, .split_bytes = 150'000};
   const auto sorted = mr::testing::Run(CountByFolding, options).parts;
-  // With the smaller buffer, maps and reducers both spill, but a block of each run still fits.
-  for (const std::string bytes : {"1000000000", "400000"}) {
+  // With the smaller buffers, maps and reducers both spill.
+  for (const std::string bytes : {"1000000000", "400000", "20000"}) {
     options.params["millrace.buffer.bytes"] = bytes;
     const auto result = mr::testing::Run(CountByBuckets, options);
     EXPECT_TRUE(result.parts == sorted) << result.error;

@@ -137,6 +137,9 @@ class Emitter {
     const size_t key_bytes = EncodedBytes(key);
     if constexpr (FixedBytes<V>() < kVariableSize) {
       const auto write = [&](char* to) MR_INLINE { Encode(to, value); };
+      const auto tag = [&]() MR_INLINE { return TagOf(key, key_bytes, padded()); };
+      const bool is_short = key_bytes <= KeyTag::kMaxKeyBytes;
+      if (is_short) port.AddToDigest<FixedBytes<V>()>(tag, write);
       if constexpr (constexpr size_t kBytes = FixedBytes<K>();
                     kBytes - 1 < DensePort::kMaxKeyBytes) {
         DensePort* const dense = port.dense_port();
@@ -144,8 +147,8 @@ class Emitter {
         if (dense != nullptr && dense->Queue(number, FixedBytes<V>(), write)) return Pulse();
       }
       FoldPort* const table = port.fold_port();
-      if (table != nullptr && key_bytes <= KeyTag::kMaxKeyBytes) {
-        table->Queue<FixedBytes<V>()>(TagOf(key, key_bytes, padded()), write);
+      if (table != nullptr && is_short) {
+        table->Queue(tag(), FixedBytes<V>(), write);
         return Pulse();
       }
     }

@@ -10,6 +10,12 @@
 
 namespace mr::internal {
 
+// A step of a hash: the two halves of a product, one over the other.
+MR_INLINE inline uint64_t Mix(uint64_t a, uint64_t b) {
+  const KeyHead product = KeyHead{a ^ 0xA0761D6478BD642F} * (b ^ 0xE7037ED1A0B428DB);
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
 // A short key, padded with zeros, and in the last byte its size plus one.
 struct KeyTag {
   static constexpr size_t kMaxKeyBytes = 15;
@@ -24,10 +30,7 @@ struct KeyTag {
             (Load<uint64_t>(key.data() + 8) & Load<uint64_t>(mask + 8)) | (key.size() + 1) << 56};
   }
 
-  MR_INLINE uint64_t Hash() const {
-    const KeyHead product = KeyHead{low ^ 0xA0761D6478BD642F} * (high ^ 0xE7037ED1A0B428DB);
-    return static_cast<uint64_t>(product ^ product >> 64) * 0x9E3779B97F4A7C15;
-  }
+  MR_INLINE uint64_t Hash() const { return Mix(low, high) * 0x9E3779B97F4A7C15; }
 };
 
 class FoldPort {
@@ -38,13 +41,13 @@ class FoldPort {
   }
 
   // Queues a record, whose value `write(to)` encodes.
-  template <size_t kValueBytes, class Write>
-  MR_INLINE void Queue(KeyTag tag, Write write) {
-    constexpr size_t kQueuedBytes = sizeof(char*) + SlotBytes(kValueBytes);
+  template <class Write>
+  MR_INLINE void Queue(KeyTag tag, size_t value_bytes, Write write) {
+    const size_t queued_bytes = sizeof(char*) + SlotBytes(value_bytes);
     char* const to = queue_cursor_;
-    Fetch(Load<char*>(to - kFetchLag * kQueuedBytes));
-    char* const home = Home(tag.Hash(), SlotBytes(kValueBytes));
-    char* const next = queue_cursor_ = to + kQueuedBytes;
+    Fetch(Load<char*>(to - kFetchLag * queued_bytes));
+    char* const home = Home(tag.Hash(), SlotBytes(value_bytes));
+    char* const next = queue_cursor_ = to + queued_bytes;
     const bool fills = next == queue_end_;
     Store(to, home);
     Store(to + sizeof home, tag.low);

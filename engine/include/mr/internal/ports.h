@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -107,6 +108,21 @@ class EmitPort : public BytePort {
   FoldPort* fold_port() const { return fold_port_; }
   // If it is not null, it is offered each record before that one.
   DensePort* dense_port() const { return dense_port_; }
+  // A round with those tables cannot look at such records again, so they are added to the map's
+  // digest here, whichever way they then go. `tag()` gives the KeyTag, and `write(to)` encodes the
+  // value. REQUIRES: it is called for every record with a short key and a value of a fixed size.
+  template <size_t kValueBytes, class Tag, class Write>
+  MR_INLINE void AddToDigest(Tag tag, Write write) {
+    if (!digests_short_keys_) return;
+    char value[kValueBytes + kSlack] = {};
+    write(value);
+    uint64_t hash = tag().Hash();
+    for (size_t at = 0; at < kValueBytes; at += 16) {
+      hash = Mix(Load<uint64_t>(value + at) ^ hash,
+                 Load<uint64_t>(value + at + 8) ^ std::rotl(hash, 29));
+    }
+    digest_ += hash;
+  }
 
   // KeepFirst's cutoffs: a cache, by group, of the head of the last key kept in a group that is
   // full. There are none while this is 0; else a group is this many leading bytes, under sixteen.
@@ -127,6 +143,8 @@ class EmitPort : public BytePort {
 
   FoldPort* fold_port_ = nullptr;
   DensePort* dense_port_ = nullptr;
+  bool digests_short_keys_ = false;
+  uint64_t digest_ = 0;
   size_t cutoff_group_bytes_ = 0;
   KeyHead* cutoffs_ = nullptr;
   KeyHead after_group_bits_ = 0;
