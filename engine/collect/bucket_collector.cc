@@ -6,6 +6,13 @@
 #include "common/system/crash_point.h"
 
 namespace millrace {
+namespace {
+
+void Prefetch(std::string_view bytes) {
+  for (size_t at = 0; at < bytes.size(); at += kCacheLineBytes) __builtin_prefetch(&bytes[at]);
+}
+
+}  // namespace
 
 BucketCollector::BucketCollector(const Partitioner& partitioner, size_t capacity_bytes,
                                  size_t max_record_bytes, RunWriter& writer)
@@ -39,8 +46,8 @@ MR_INLINE inline void BucketCollector::Deal(std::string_view records, BinOf bin_
     Chunk& chunk = chunks[bin];
     if (char* const to = chunk.cursor; size <= static_cast<size_t>(chunk.limit - to)) [[likely]] {
       chunk.cursor = to + size;
-      // The processor cannot follow this many streams by itself.
-      __builtin_prefetch(to + kCacheLineBytes);
+      // The processor cannot follow this many streams by itself. The bin's next copy ends here.
+      __builtin_prefetch(to + size + mr::internal::kSlack);
       // A copy that reaches into the next cache line would have to fetch that too.
       size <= 16 ? void(std::memcpy(to, at, 16)) : mr::internal::CopyWithSlack(to, at, size);
     } else {
@@ -84,7 +91,11 @@ void BucketCollector::Close(uint32_t bin) {
     writer_.BeginRun(partition);
     for (uint32_t bin = partition * each; bin < (partition + 1) * each; ++bin) {
       Close(bin);
-      for (const std::string_view records : closed_[bin]) writer_.Add(bin, records);
+      const std::vector<std::string_view>& chunks = closed_[bin];
+      for (size_t i = 0; i < chunks.size(); ++i) {
+        if (i + 1 < chunks.size()) Prefetch(chunks[i + 1].substr(0, chunk_bytes_));
+        writer_.Add(bin, chunks[i]);
+      }
       closed_[bin].clear();
     }
     writer_.EndRun();

@@ -70,7 +70,13 @@ class Partitioner {
 
  private:
   MR_INLINE static uint32_t Below(uint32_t limit, std::string_view bytes) {
-    return static_cast<uint32_t>(KeyHead{XXH3_64bits(bytes.data(), bytes.size())} * limit >> 64);
+    const uint64_t hash =
+        bytes.size() <= 16 ? HashOfShort(bytes) : XXH3_64bits(bytes.data(), bytes.size());
+    return static_cast<uint32_t>(KeyHead{hash} * limit >> 64);
+  }
+  // The same hash. Knowing the size, the compiler leaves little enough of it to inline.
+  [[gnu::flatten]] static uint64_t HashOfShort(std::string_view bytes) {
+    return XXH3_64bits(bytes.data(), std::min<size_t>(bytes.size(), 16));
   }
   MR_INLINE uint32_t HashBelow(uint32_t limit, std::string_view key) const {
     return Below(limit,

@@ -44,6 +44,9 @@ class KeyTable {
   // the number of each.
   static constexpr size_t kMostAtOnce = 128;
   void AddAll(std::span<const ByteRecord> records, uint32_t* numbers);
+  // The same for keys that are only looked for. One that is not there gets kAbsent.
+  static constexpr uint32_t kAbsent = UINT32_MAX;
+  void FindAll(std::span<const std::string_view> keys, uint32_t* numbers) const;
 
   uint32_t size() const { return static_cast<uint32_t>(ends_.size() - 1); }
   std::string_view key(uint32_t number) const {
@@ -61,10 +64,10 @@ class KeyTable {
   static constexpr uint64_t kFree = kStored - 1, kLong = kStored - 2;
 
   struct Slot {
-    bool is_free() const { return number == UINT32_MAX; }
+    bool is_free() const { return number == kAbsent; }
 
     uint32_t hash = 0;
-    uint32_t number = UINT32_MAX;
+    uint32_t number = kAbsent;
     uint64_t key = kFree;  // As Inline gives it; or kStored, its size and its start in keys_.
   };
 
@@ -89,6 +92,8 @@ class KeyTable {
       return slot.hash == hash && slot.key >= kStored && ArePaddedEqual(StoredKey(slot), key);
     });
   }
+  template <class KeyAt, class Settle>
+  void ProbeAll(size_t count, KeyAt key_at, uint32_t* numbers, Settle settle) const;
   uint32_t Fill(Slot& slot, std::string_view key, uint32_t hash);
   void Grow();
 

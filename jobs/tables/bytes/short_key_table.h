@@ -63,7 +63,8 @@ class ShortKeyTable {
   static size_t HashOf(const Slot& slot) {
     const auto product = static_cast<unsigned __int128>(slot.low ^ 0xA0761D6478BD642F) *
                          (slot.high ^ 0xE7037ED1A0B428DB);
-    return static_cast<uint64_t>(product ^ product >> 64) * 0x9E3779B97F4A7C15 >> 32;
+    const uint64_t mixed = static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+    return mixed * 0x9E3779B97F4A7C15 >> 32;
   }
 
   // The processor cannot predict whether a key is new, so there is no branch on that.

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -49,6 +51,19 @@ class HeldRows {
   Chain* Find(std::string_view key) {
     const std::optional<uint32_t> number = keys_.Find(MatchOf(key));
     return number ? &chains_[*number] : nullptr;
+  }
+
+  // The same for up to KeyTable::kMostAtOnce, so that their waits for memory overlap.
+  void FindAll(std::span<const ByteRecord> records, Chain** found) {
+    std::array<std::string_view, KeyTable::kMostAtOnce> matches;
+    std::array<uint32_t, KeyTable::kMostAtOnce> numbers;
+    for (size_t i = 0; i < records.size(); ++i) matches[i] = MatchOf(records[i].key);
+    keys_.FindAll({matches.data(), records.size()}, numbers.data());
+    for (size_t i = 0; i < records.size(); ++i) {
+      found[i] = numbers[i] != KeyTable::kAbsent ? &chains_[numbers[i]] : nullptr;
+      if (found[i] != nullptr && found[i]->first != kNone)
+        __builtin_prefetch(rows_.data() + found[i]->first);
+    }
   }
 
   // Calls `visit(half)`, which is padded.

@@ -1,5 +1,8 @@
 #include "jobs/tables/join/match_rows.h"
 
+#include <array>
+#include <span>
+
 #include "jobs/tables/join/held_rows.h"
 #include "jobs/tables/join/spooled_rows.h"
 
@@ -33,43 +36,81 @@ auto RowWriter(const JoinSides& sides, mr::Output& out) {
   });
 }
 
+// Takes the records of one bucket after another. Those of the right side come first in each.
+class BucketMatcher {
+ public:
+  BucketMatcher(const JoinSides& sides, mr::Output& out,
+                mr::Emitter<std::string_view, std::string_view>& rest)
+      : sides_(sides), out_(out), rest_(rest) {}
+
+  // Takes up to KeyTable::kMostAtOnce.
+  [[gnu::flatten]] void Add(std::span<const ByteRecord> records) {
+    for (; !records.empty() && !has_overflowed_ && IsRight(records[0].key);
+         records = records.subspan(1)) {
+      const auto& [key, value] = records[0];
+      has_overflowed_ = rights_.memory_bytes() + key.size() + value.size() > kMostHeldBytes;
+      if (!has_overflowed_) {
+        rights_.Add(key, value);
+        continue;
+      }
+      EmitAll(rights_, rest_);
+      rights_.Clear();
+      rest_.Emit(key, value);
+    }
+    if (!has_overflowed_) return Match(records);
+    for (const auto& [key, value] : records) rest_.Emit(key, value);
+  }
+
+  void EndBucket() {
+    if (sides_.right.writes_unmatched) {
+      rights_.ForEachKey([&](std::string_view, const HeldRows::Chain& chain) {
+        if (chain.is_matched || chain.kind != kRight) return;
+        rights_.ForEachRow(
+            chain, [&](std::string_view value) { WriteUnmatchedRight(sides_, value, out_); });
+      });
+    }
+    rights_.Clear();
+    has_overflowed_ = false;
+  }
+
+ private:
+  void Match(std::span<const ByteRecord> records) {
+    std::array<HeldRows::Chain*, KeyTable::kMostAtOnce> chains;
+    rights_.FindAll(records, chains.data());
+    const auto write = RowWriter(sides_, out_);
+    for (size_t i = 0; i < records.size(); ++i) {
+      const Kind kind = KindOf(records[i].key);
+      if (kind == kFinished) [[unlikely]] {
+        out_.Line(records[i].value);
+        continue;
+      }
+      HeldRows::Chain* const chain = chains[i];
+      if (chain != nullptr) chain->is_matched = true;
+      if (kind == kLeftMark) continue;
+      MatchLeftRow(
+          sides_, kind, records[i].value, chain != nullptr,
+          [&](auto visit) { rights_.ForEachRow(*chain, visit); }, write);
+    }
+  }
+
+  const JoinSides& sides_;
+  mr::Output& out_;
+  mr::Emitter<std::string_view, std::string_view>& rest_;
+  HeldRows rights_;
+  bool has_overflowed_ = false;  // The rest of the bucket goes to rest_.
+};
+
 }  // namespace
 
-[[gnu::flatten]] void MatchBuckets(const JoinSides& sides, JoinGroups& buckets, mr::Output& out,
-                                   mr::Emitter<std::string_view, std::string_view>& rest) {
-  const auto write = RowWriter(sides, out);
-  HeldRows rights;
-  for (auto& bucket : buckets) {
-    rights.Clear();
-    for (const auto& [key, value] : bucket) {
-      const Kind kind = KindOf(key);
-      if (kind == kFinished) [[unlikely]] {
-        out.Line(value);
-      } else if (!IsRight(key)) {
-        HeldRows::Chain* const chain = rights.Find(key);
-        if (chain != nullptr) chain->is_matched = true;
-        if (kind == kLeftMark) continue;
-        MatchLeftRow(
-            sides, kind, value, chain != nullptr,
-            [&](auto visit) { rights.ForEachRow(*chain, visit); }, write);
-      } else if (rights.memory_bytes() + key.size() + value.size() <= kMostHeldBytes) {
-        rights.Add(key, value);
-      } else {
-        EmitAll(rights, rest);
-        rights.Clear();
-        do {
-          rest.Emit(bucket.current().key, bucket.current().value);
-        } while (bucket.Next());
-        break;
-      }
-    }
-    if (!sides.right.writes_unmatched) continue;
-    rights.ForEachKey([&](std::string_view, const HeldRows::Chain& chain) {
-      if (chain.is_matched || chain.kind != kRight) return;
-      rights.ForEachRow(chain,
-                        [&](std::string_view value) { WriteUnmatchedRight(sides, value, out); });
-    });
-  }
+void MatchBuckets(const JoinSides& sides, JoinGroups& buckets, mr::Output& out,
+                  mr::Emitter<std::string_view, std::string_view>& rest) {
+  static_assert(JoinGroups::kBatchRecords <= KeyTable::kMostAtOnce);
+  BucketMatcher matcher(sides, out, rest);
+  buckets.ForEachBatch([&](std::span<const ByteRecord> records, bool starts_bucket) {
+    if (starts_bucket) matcher.EndBucket();
+    matcher.Add(records);
+  });
+  matcher.EndBucket();
 }
 
 void MatchSorted(const JoinSides& sides, JoinGroups& groups, mr::Output& out) {
