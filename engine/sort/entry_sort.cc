@@ -18,14 +18,36 @@ MR_INLINE inline KeyHead RankOf(const SortEntry& entry) {
   return KeyHead{entry.high} << 64 | (entry.low & ~uint64_t{UINT32_MAX});
 }
 
-// `from` may be `to`.
+// Swaps them if `later` ranks before `earlier`, with a mask and not a branch.
+MR_INLINE inline void PutInOrder(SortEntry& earlier, SortEntry& later) {
+  const uint64_t is_before = (KeyHead{later.high} << 64 | (later.low | UINT32_MAX)) <
+                             (KeyHead{earlier.high} << 64 | earlier.low);
+  const uint64_t high = (earlier.high ^ later.high) & (0 - is_before);
+  const uint64_t low = (earlier.low ^ later.low) & (0 - is_before);
+  earlier = {earlier.low ^ low, earlier.high ^ high};
+  later = {later.low ^ low, later.high ^ high};
+}
+
+// `from` may be `to`. After a radix pass most entries move by a place or two, or not at all, and
+// the processor cannot predict which. So the last two wait in registers, and are passed with no
+// branch.
 void InsertAll(const SortEntry* from, SortEntry* to, size_t count) {
-  for (size_t i = 0; i < count; ++i) {
-    const SortEntry entry = from[i];
-    size_t place = i;
-    for (; place > 0 && RankOf(entry) < RankOf(to[place - 1]); --place) to[place] = to[place - 1];
-    to[place] = entry;
+  if (count == 1) to[0] = from[0];
+  if (count < 2) return;
+  SortEntry first = from[0], second = from[1];
+  PutInOrder(first, second);
+  for (size_t i = 2; i < count; ++i) {
+    SortEntry third = from[i];
+    PutInOrder(second, third);
+    PutInOrder(first, second);
+    size_t place = i - 2;
+    for (; place > 0 && RankOf(first) < RankOf(to[place - 1]); --place) to[place] = to[place - 1];
+    to[place] = first;
+    first = second;
+    second = third;
   }
+  to[count - 2] = first;
+  to[count - 1] = second;
 }
 
 void RadixSort(SortEntry* entries, SortEntry* spare, size_t count);
