@@ -68,6 +68,7 @@ void BucketCollector::Shrink(size_t /*size*/) {
 
 [[gnu::noinline]] void BucketCollector::AddToNewChunk(uint32_t bin, std::string_view record) {
   Close(bin);
+  has_hot_key_ |= IsHot(bin);
   const size_t bytes = std::max(chunk_bytes_, record.size());
   if (used_bytes_ + bytes + mr::internal::kSlack > memory_.size()) {
     // It is spilled from where it lies, so that a record of any size needs no room here.
@@ -77,6 +78,15 @@ void BucketCollector::Shrink(size_t /*size*/) {
   char* const begin = memory_.data() + used_bytes_;
   used_bytes_ += bytes + mr::internal::kSlack;
   open_[bin] = {begin, begin + record.copy(begin, record.size()), begin + bytes};
+}
+
+// Whether it has its own share of the buffer, and half a partition's more.
+bool BucketCollector::IsHot(uint32_t bin) const {
+  constexpr size_t kLeastChunks = 16;  // Fewer may be chance.
+  const size_t chunks = closed_[bin].size();
+  return chunks >= kLeastChunks &&
+         chunks * chunk_bytes_ >
+             used_bytes_ / partitioner_.all_bins() + used_bytes_ / partitioner_.count() / 2;
 }
 
 void BucketCollector::Close(uint32_t bin) {

@@ -19,6 +19,7 @@ class BucketCollector final : public WindowCollector {
 
   void Add(std::string_view records) override;
   void Finish() override;
+  bool has_hot_key() const override { return has_hot_key_; }
 
  private:
   // The chunk that a bin is filling.
@@ -33,6 +34,7 @@ class BucketCollector final : public WindowCollector {
   void Deal(std::string_view records, BinOf bin_of);
   void Shrink(size_t size) override;
   void AddToNewChunk(uint32_t bin, std::string_view record);
+  bool IsHot(uint32_t bin) const;
   void Close(uint32_t bin);
   void Spill();
 
@@ -41,6 +43,7 @@ class BucketCollector final : public WindowCollector {
   const size_t chunk_bytes_;
   Pages memory_;
   size_t used_bytes_ = 0;
+  bool has_hot_key_ = false;
   // Both by Partitioner::BinOf.
   std::vector<Chunk> open_;
   std::vector<std::vector<std::string_view>> closed_;

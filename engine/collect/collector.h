@@ -19,6 +19,8 @@ class Collector : public mr::internal::EmitPort {
   virtual void Finish() = 0;
   // Takes records from the engine itself. REQUIRES: they lie end to end, with kSlack.
   virtual void Add(std::string_view records);
+  // Whether so many of its records may have one key that, unfolded, they would slow that reducer.
+  virtual bool has_hot_key() const { return false; }
   // Says that a line or record of this size is on its way. A map may hold three copies of one, so
   // the first that is large makes the collector shrink for good.
   void Expect(size_t size);

@@ -67,7 +67,7 @@ void FoldingCollector::Take(std::string_view records) {
   if (digests_short_keys_) digest_ += DigestOfLongKeys(round_, records);
   if (bypass_bytes_ == 0) return table_->Add(records);
   next_->Add(records);
-  bypass_bytes_ -= std::min(bypass_bytes_, records.size());
+  bypass_bytes_ -= next_->has_hot_key() ? bypass_bytes_ : std::min(bypass_bytes_, records.size());
   if (bypass_bytes_ == 0) fold_port_ = &*table_;
 }
 
@@ -92,9 +92,9 @@ void FoldingCollector::SpillDenseTable() {
   dense_port_ = nullptr;
 }
 
-// It is due if under a third of the records were folded.
+// It is due if under a third of the records were folded, and no key has proved to be hot.
 void FoldingCollector::BypassIfDue() {
-  if (2 * table_->folds() >= table_->keys()) return;
+  if (2 * table_->folds() >= table_->keys() || next_->has_hot_key()) return;
   bypass_bytes_ =
       kTablesInABypass * table_->keys() * mr::internal::FoldPort::SlotBytes(round_.value_bytes);
   fold_port_ = nullptr;

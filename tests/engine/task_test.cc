@@ -290,5 +290,16 @@ TEST_F(FoldedMapTest, ItDealsIntoBucketsOnlyWhatItCannotFold) {
   EXPECT_FALSE(deals(in_pairs, 400'000));
 }
 
+TEST_F(FoldedMapTest, AHotKeyIsFoldedEvenAmongKeysThatAreNot) {
+  std::string text;
+  for (int i = 0; i < 100'000; ++i) text += std::to_string(i % 4 == 0 ? 0 : i) + " 1\n";
+  proto::Task task = WithBuffer(MapTask(text), 400'000);
+  task.set_reducers(16);
+  std::vector<uint64_t> bytes(task.reducers());
+  const proto::Result result = ReportOf(AddUp<std::string_view>, task).result();
+  for (const proto::Run& run : result.runs()) bytes[run.partition()] += run.length();
+  EXPECT_LT(std::ranges::max(bytes), std::ranges::min(bytes) * 3 / 2);
+}
+
 }  // namespace
 }  // namespace millrace
