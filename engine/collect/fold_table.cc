@@ -81,10 +81,14 @@ void FoldTable::Restart(size_t memory_bytes) {
   most_slots_ = std::clamp(memory_bytes / 2 / slot_bytes_, kLeastSlots, kMostSlots);
   long_keys_ =
       Pages(std::clamp<size_t>(memory_bytes / 4, kMostLongBytes, kGiB), Pages::Size::kSmall);
+  Allocate(FirstSlots());
+  OpenQueue();
+}
+
+size_t FoldTable::FirstSlots() const {
   size_t slots = most_slots_;
   while (slots / 4 >= kFirstSlots) slots /= 4;
-  Allocate(slots);
-  OpenQueue();
+  return slots;
 }
 
 MR_INLINE inline char* FoldTable::After(char* slot) const {
@@ -310,6 +314,12 @@ void FoldTable::Drain() {
     mr::internal::CopyWithSlack(to + key.size(), value, value_bytes);
     next.Commit(to + key.size() + value_bytes);
   });
+}
+
+void FoldTable::DrainAndFit() {
+  const bool is_too_large = slots_ > FirstSlots() && keys_ < slots_ / 32;
+  Drain();
+  if (is_too_large) Allocate(FirstSlots());
 }
 
 }  // namespace millrace

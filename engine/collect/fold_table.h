@@ -30,6 +30,9 @@ class FoldTable final : public mr::internal::FoldPort {
   void Add(std::string_view records);
   // Passes on all that it holds.
   void Drain();
+  // The same for one who drains it often. A drain looks at every slot, so a table that has grown
+  // and is now nearly empty starts small again.
+  void DrainAndFit();
   // From now on, takes this much memory. REQUIRES: it is empty.
   void Restart(size_t memory_bytes);
 
@@ -59,6 +62,7 @@ class FoldTable final : public mr::internal::FoldPort {
   char* After(char* slot) const;
   void Fill(char* slot, Tag tag, const char* value);
   std::string_view KeyIn(const char* slot) const;
+  size_t FirstSlots() const;
   void Allocate(size_t slots);
   void Grow();
   template <class Visit>

@@ -82,7 +82,7 @@ class RoundReaders::Reader final : private RecordStream {
   void FoldBuckets(BucketBlocks& blocks, const std::function<void()>& on_block, Collector& into) {
     FoldTable table(round_, memory_bytes_ / 2, {.next = [&]() -> Collector& { return into; }});
     for (BucketBlocks::Block block; !(block = blocks.Next()).records.empty(); on_block()) {
-      if (block.starts_bucket) table.Drain();
+      if (block.starts_bucket) table.DrainAndFit();
       table.Add(block.records);
     }
     table.Drain();

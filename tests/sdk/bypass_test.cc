@@ -2,11 +2,13 @@
 #include <gtest/gtest.h>
 #include <mr/testing.h>
 
+#include <algorithm>
 #include <map>
 #include <random>
 #include <set>
 #include <sstream>
 #include <utility>
+#include <vector>
 
 namespace {
 
@@ -96,6 +98,27 @@ TEST(BypassTest, TheAnswerAndThePartsAreThoseOfAmpleMemory) {
       ASSERT_TRUE(tight.parts == ample.parts) << bytes << " " << tight.error;
     }
   }
+}
+
+// A group's keys share a bucket, so the reducer's table grows for that one and then shrinks.
+TEST(BypassTest, OneBucketMayHoldMostOfTheKeys) {
+  std::string input;
+  std::vector<std::string> expected = {"large\t0\t2\t2"};
+  for (int shop = 0; shop < 100'000; ++shop) {
+    input += std::to_string(shop % 50'000) + " 0 1\n";
+    if (shop < 50'000) expected.push_back(std::to_string(shop) + "\t0\t2\t2");
+    for (int i = 0; i < 3; ++i)
+      input += "large " + std::to_string((3 * shop + i) % 150'000) + " 1\n";
+  }
+  const auto result = mr::testing::Run(
+      AddUpSales, {.input = input,
+                   .params = {{"with", "first"}, {"millrace.buffer.bytes", "12000000"}},
+                   .reducers = 1,
+                   .split_bytes = int64_t{1} << 30});
+  std::ranges::sort(expected);
+  std::string text;
+  for (const std::string& line : expected) text += line + "\n";
+  EXPECT_TRUE(result.text() == text) << result.error;
 }
 
 }  // namespace
