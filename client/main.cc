@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <poll.h>
 
 #include <csignal>
 #include <cstdio>
@@ -77,13 +78,19 @@ void ResetInheritance() {
   while (spare && spare.get() <= STDERR_FILENO) spare.Reset(dup(spare.Release()));
 }
 
+// Whether standard output is a pipe whose reader has gone, as `head` does once it has enough.
+bool HasLostItsReader() {
+  pollfd output = {STDOUT_FILENO, 0, 0};
+  return poll(&output, 1, 0) == 1 && (output.revents & POLLERR) != 0;
+}
+
 }  // namespace
 }  // namespace millrace
 
 int main(int argc, char** argv) {
   millrace::ResetInheritance();
   int exit_status = millrace::Dispatch({argv + 1, argv + argc});
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+  if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && !millrace::HasLostItsReader()) {
     millrace::PrintError(millrace::ErrnoError("write to", "standard output"));
     exit_status = millrace::kExitFailed;
   }

@@ -47,6 +47,14 @@ def test_a_closed_pipe_ends_it_quietly(either):
     assert (done.returncode, done.stdout, done.stderr) == (0, "1\n", "")
 
 
+def test_help_is_quiet_in_a_closed_pipe_but_not_on_a_full_disk(mrctl):
+    # The signal would end it before that, but is blocked by the time a job's parameters are listed.
+    closed = shell(mrctl, "trap '' PIPE; exec 3> >(true); wait $!; mrctl run join --help >&3")
+    assert (closed.returncode, closed.stderr) == (0, "")
+    full = shell(mrctl, "mrctl run join --help >/dev/full")
+    assert full.returncode == 1 and "No space left" in full.stderr
+
+
 def test_a_pipe_has_its_own_name_and_may_be_both_sides(mrctl):
     failed = shell(mrctl, r"printf 'v\n1\nx\n' | mrctl run group - --sum v")
     assert (failed.returncode, failed.stdout) == (1, "")
