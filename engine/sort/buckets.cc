@@ -40,7 +40,9 @@ void BucketBlocks::WriteTo(RunWriter& writer, uint32_t partition) {
   writer.EndRun();
 }
 
-std::vector<StoredRun> TakeRunsInBuckets(std::vector<StoredRun>& runs) {
+std::vector<StoredRun> TakeRunsInBuckets(const Round& round, std::vector<StoredRun>& runs) {
+  if (round.has_buckets()) return std::exchange(runs, {});
+  if (!MayFoldInBuckets(round)) return {};
   std::vector<StoredRun> sorted, in_buckets;
   OpenFiles files;
   std::array<char, kBlockHeaderBytes + mr::internal::kSlack> header;

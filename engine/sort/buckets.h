@@ -52,8 +52,9 @@ inline bool MayFoldInBuckets(const Round& round) {
          !round.partition_by_range;
 }
 
-// Removes those that are in buckets, and returns them. The rest are sorted.
-std::vector<StoredRun> TakeRunsInBuckets(std::vector<StoredRun>& runs);
+// Removes those that are in buckets, and returns them. The rest are sorted. It reads their headers
+// only if the round may have both kinds.
+std::vector<StoredRun> TakeRunsInBuckets(const Round& round, std::vector<StoredRun>& runs);
 
 // Hands those blocks to job code, with each bucket as a group.
 class BucketRecords final : public mr::internal::RecordPort {

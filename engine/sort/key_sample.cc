@@ -1,17 +1,16 @@
 #include "engine/sort/key_sample.h"
 
 #include "engine/sort/digest.h"
+#include "engine/sort/record_stream.h"
 
 namespace millrace {
 
 [[gnu::flatten]] void KeySample::Add(std::string_view records) {
-  for (const char* at = records.begin(); at != records.end();) {
-    const RawRecord record = ReadRecord(at);
+  ForEachRecord(records, [this](const RawRecord& record) {
     if (const uint64_t hash = DigestOf(record.key); hash < limit_) [[unlikely]] {
-      Keep(hash, static_cast<size_t>(record.end() - at));
+      Keep(hash, mr::internal::RecordBytes(record.key.size(), record.value.size()));
     }
-    at = record.end();
-  }
+  });
 }
 
 [[gnu::noinline]] void KeySample::Keep(uint64_t hash, size_t bytes) {

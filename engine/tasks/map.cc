@@ -200,7 +200,7 @@ void MergeRuns(TaskContext& context, std::vector<StoredRun> runs, uint32_t parti
   const Round& round = context.round();
   const std::string scratch = context.task().scratch_dir() + "/";
   const Partitioner partitioner(round, context.task().reducers());
-  BucketBlocks(TakeRunsInBuckets(runs), partitioner).WriteTo(writer, partition);
+  BucketBlocks(TakeRunsInBuckets(round, runs), partitioner).WriteTo(writer, partition);
   const KeyOrder order(round);
   Merge merge(NarrowToOnePass(std::move(runs), order, context.buffer_bytes(), scratch,
                               context.spilled_bytes()),

@@ -20,14 +20,14 @@ Batch MapDigest::CombinerInput::Next() {
 }
 
 MapDigest::MapDigest(const Round& round) : source_(SourceFor(round)) {
-  if (source_ == Source::kUnfolded && round.is_one_of_many) key_sample_.emplace();
+  if (HasEstimatedSize(round) && round.is_one_of_many) key_sample_.emplace();
 }
 
 MapDigest::Source MapDigest::SourceFor(const Round& round) {
   if (round.is_repeatable) return Source::kNothing;
   if (round.has_buckets()) return round.fold_in_place ? Source::kEmitted : Source::kRuns;
   if (round.combine_run) return Source::kEmittedIfKeysAreKept;
-  if (round.fold_in_place) return Source::kUnfolded;
+  if (round.fold_in_place) return Source::kEmitted;
   if (round.fold) return Source::kMergedRuns;
   if (round.keep_first == 0) return Source::kRuns;
   // Cutoffs drop records before they are emitted, and how many depends on memory.
@@ -48,7 +48,7 @@ void MapDigest::WatchCombiner(Collector& collector) {
 }
 
 uint64_t MapDigest::Finish(uint64_t of_runs) const {
-  if (source_ == Source::kEmitted || source_ == Source::kUnfolded) return of_emitted_;
+  if (source_ == Source::kEmitted) return of_emitted_;
   // A combiner that changes keys may move records between partitions, and differently each time.
   const bool keys_are_kept = keys_to_combiner_.sum() == keys_from_combiner_.sum();
   return source_ == Source::kEmittedIfKeysAreKept && keys_are_kept ? of_emitted_ : of_runs;

@@ -42,14 +42,11 @@ class MapDigest {
   // Whether RecordBytes does not depend on the memory of the round's maps.
   static bool HasSteadySize(const Round& round) {
     const Source source = SourceFor(round);
-    return source == Source::kRuns || source == Source::kMergedRuns || source == Source::kUnfolded;
+    return source == Source::kRuns || source == Source::kMergedRuns || HasEstimatedSize(round);
   }
 
   // Whether the map's RunWriters must take digests.
-  bool needs_runs() const {
-    return source_ != Source::kNothing && source_ != Source::kEmitted &&
-           source_ != Source::kUnfolded;
-  }
+  bool needs_runs() const { return source_ != Source::kNothing && source_ != Source::kEmitted; }
   // What the RunWriter of the map's spills must show its records to, or null.
   KeySample* key_sample() { return key_sample_ ? &*key_sample_ : nullptr; }
   // Whether the map must leave each partition one run, since what Combine and KeepFirst have made
@@ -61,8 +58,7 @@ class MapDigest {
   void WatchCombiner(Collector& collector);
   // In place of WatchMapper, for a collector that takes its own digest if it must.
   bool needs_emitted() const {
-    return source_ == Source::kEmitted || source_ == Source::kUnfolded ||
-           source_ == Source::kEmittedIfKeysAreKept;
+    return source_ == Source::kEmitted || source_ == Source::kEmittedIfKeysAreKept;
   }
   void AddEmitted(uint64_t digest) { of_emitted_ += digest; }
 
@@ -74,9 +70,13 @@ class MapDigest {
   }
 
  private:
-  // Which records are summed. kUnfolded is kEmitted, where only Combine's tables change them.
-  enum class Source { kNothing, kRuns, kMergedRuns, kEmitted, kUnfolded, kEmittedIfKeysAreKept };
+  // Which records are summed.
+  enum class Source { kNothing, kRuns, kMergedRuns, kEmitted, kEmittedIfKeysAreKept };
   static Source SourceFor(const Round& round);
+  // Where only Combine's tables change the records, their size follows from their keys.
+  static bool HasEstimatedSize(const Round& round) {
+    return SourceFor(round) == Source::kEmitted && round.fold_in_place && !round.has_buckets();
+  }
 
   const Source source_;
   uint64_t of_emitted_ = 0;

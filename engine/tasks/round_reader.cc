@@ -47,12 +47,9 @@ class RoundReaders::Reader final : private RecordStream {
         reduced_(*this, round, Reduction::Side::kReduce),
         groups_(reduced_, KeyOrder(round)) {
     std::vector<StoredRun> runs = RunsOf(context.task(), place);
-    if (round.has_buckets()) {
-      CombineAndSort(std::exchange(runs, {}), runs);
-    } else if (MayFoldInBuckets(round)) {
-      std::vector<StoredRun> in_buckets = TakeRunsInBuckets(runs);
-      if (!in_buckets.empty()) CombineAndSort(std::move(in_buckets), runs);
-    }
+    std::vector<StoredRun> in_buckets = TakeRunsInBuckets(round, runs);
+    // A job's own function for buckets is called even if there are none.
+    if (round.has_buckets() || !in_buckets.empty()) CombineAndSort(std::move(in_buckets), runs);
     if (!sorted_) StartMerge(std::move(runs));
   }
 

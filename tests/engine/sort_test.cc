@@ -228,13 +228,14 @@ TEST_F(SortTest, DamageAnywhereInARunIsBlamedOnItsMap) {
 }
 
 TEST_F(SortTest, DamageAnywhereInARunOfBucketsIsBlamedOnItsMap) {
+  round_.fold_in_place = [](auto) {};  // So that its runs may be of either kind.
   const Partitioner partitioner(round_, 1);
   RunWriter writer(folder_ + "/runs");
   BucketCollector buckets(partitioner, 1 << 20, 1 << 20, writer);
   const auto runs = Collect({{"a", "1"}, {"b", "2"}, {"c", "3"}}, buckets, writer, 1)[0];
   const auto read_all = [&] {
     std::vector<StoredRun> sorted = runs;
-    BucketBlocks blocks(TakeRunsInBuckets(sorted), partitioner);
+    BucketBlocks blocks(TakeRunsInBuckets(round_, sorted), partitioner);
     size_t bytes = 0;
     while (const size_t size = blocks.Next().records.size()) bytes += size;
     return bytes;

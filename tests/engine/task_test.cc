@@ -281,7 +281,9 @@ TEST_F(FoldedMapTest, ItDealsIntoBucketsOnlyWhatItCannotFold) {
     for (const proto::Run& run : result.runs()) {
       runs.push_back({folder_ + "/map-runs", {0, run.offset(), run.length()}});
     }
-    return !TakeRunsInBuckets(runs).empty();
+    Round folding;
+    folding.fold_in_place = [](auto) {};
+    return !TakeRunsInBuckets(folding, runs).empty();
   };
   std::string in_pairs;
   for (int i = 0; i < 40'000; ++i) in_pairs += std::to_string(i / 2) + " 1\n";
