@@ -1,5 +1,5 @@
 # Apart from main, so that tests can run the jobs in their own process.
-add_library(flow_jobs STATIC flowsort.cc flowsum.cc phones.cc traffic.cc)
+add_library(flow_jobs STATIC flowsort.cc flowsum.cc packed_flow.cc phones.cc traffic.cc)
 target_link_libraries(flow_jobs PUBLIC Millrace::sdk)
 
 foreach(name flowsort flowsum)

@@ -8,14 +8,9 @@
 
 namespace millrace {
 
-// The largest total comes first, and ties are in the byte order of the written rows.
-struct RankedFlow {
-  mr::Desc<uint64_t> total;
-  std::string_view row;  // As it is written, up to the total.
-};
-
-// Every row, in one order across the parts.
-void FlowSort(mr::Job<RankedFlow>& job);
+// Every row, in one order across the parts. The largest total comes first, and ties are in the byte
+// order of the written rows.
+void FlowSort(mr::Job<std::string_view, std::string_view>& job);
 
 struct FlowBytes {
   uint64_t up;

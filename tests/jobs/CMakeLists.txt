@@ -1,1 +1,2 @@
 millrace_add_test(grep_test SOURCES grep_test.cc LIBRARIES matching_lines)
+millrace_add_test(packed_flow_test SOURCES packed_flow_test.cc LIBRARIES flow_jobs)
