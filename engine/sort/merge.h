@@ -24,31 +24,32 @@ class Merge final : public RecordStream {
   double fraction_read() const { return readers_.fraction_read(); }
 
  private:
-  // Orders a run's next record as far as a number can, and names the run. merge.cc draws its bits.
-  using Rank = KeyHead;
-
   struct Cursor {
     const char* record = nullptr;  // Null once the run has ended.
     const char* next = nullptr;
     const char* block_end = nullptr;
-    // Of the next record, if the block has one. The tree would otherwise wait while it is read.
     const char* next_end = nullptr;
-    Rank next_rank = 0;
+    // Of the next record, if the block has one. The tree would otherwise wait while it is read.
+    KeyHead next_rank = 0;
   };
 
-  Rank LoadBlock(size_t run);
-  void LookAhead(size_t run);
-  Rank Advance(size_t run);
-  bool BreaksTieBefore(Rank a, Rank b) const;
-  Rank Replay(Rank rank, size_t run);
-  Rank Build(size_t node);
+  // Ranks order the runs' records as far as numbers can. merge.cc has the two kinds.
+  template <class Ranks>
+  class Tree;
+
+  void LoadBlock(size_t run);
+  bool BreaksTieBefore(size_t run, size_t other);
 
   const std::vector<StoredRun> runs_;
   const KeyOrder order_;
   RunReaders readers_;
   std::vector<Cursor> cursors_;
-  std::vector<Rank> losers_;
-  Rank winner_ = 0;
+  // The low and the high words of the losers' ranks. Narrow ones have no high words.
+  std::vector<uint64_t> low_losers_;
+  std::vector<uint64_t> high_losers_;
+  KeyHead winner_ = 0;
+  bool has_narrow_ranks_;
+  size_t ties_ = 0;  // That the records had to break, lately.
   bool winner_needs_block_ = false;
   std::array<const char*, kBatchRecords> batch_;
 };

@@ -45,8 +45,7 @@ class RunReader {
   // The record at that place in such a block.
   MR_INLINE mr::internal::RawRecord RecordAt(const char* at, const char* block_end) const {
     const mr::internal::RawRecord record = mr::internal::ReadRecord(at);
-    if (record.key.size() + record.value.size() > static_cast<size_t>(block_end - at) ||
-        record.end() > block_end) [[unlikely]] {
+    if (record.end() > block_end) [[unlikely]] {
       FailDamaged("a record overruns its block");
     }
     return record;

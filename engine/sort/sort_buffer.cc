@@ -103,22 +103,33 @@ void SortBuffer::ShareLess(const char* from, const char* end) {
 }
 
 const char* SortBuffer::Index(const char* end) {
+  const size_t partition_bytes = partitioner_.entry_bytes();
+  if (partition_bytes == 1) return Index<1, false>(end);
+  if (partition_bytes == 2) return Index<2, false>(end);
+  return order_.by_bytes() && shared_bytes_ == 0 ? Index<0, true>(end) : Index<0, false>(end);
+}
+
+template <size_t kPartitionBytes, bool kWholeKeys>
+const char* SortBuffer::Index(const char* end) {
   const char* const base = memory_.data();
   SortEntry* entry = entries().data();
   const bool by_bytes = order_.by_bytes();
-  const size_t partition_bytes = partitioner_.entry_bytes();
   const size_t skip = shared_bytes_;
   const KeyHead shared = LoadPadded(ReadRecord(base).key.data(), skip);
   const char* at = base + record_bytes_;
   while (at != end) {
     const RawRecord record = ReadRecord(at);
-    if (record.key.size() < skip || LoadPadded(record.key.data(), skip) != shared) break;
-    const std::string_view key(record.key.data() + skip, by_bytes ? record.key.size() - skip : 0);
+    std::string_view key = record.key;
+    if constexpr (!kWholeKeys) {
+      if (key.size() < skip || LoadPadded(key.data(), skip) != shared) break;
+      key = {key.data() + skip, by_bytes ? key.size() - skip : 0};
+    }
     const auto offset = static_cast<uint32_t>(at - base);
-    *--entry = partition_bytes == 0 ? SortEntry::Of(key, offset)
-               : partition_bytes == 1
-                   ? SortEntry::InPartition<1>(partitioner_.Of(record.key), key, offset)
-                   : SortEntry::InPartition<2>(partitioner_.Of(record.key), key, offset);
+    if constexpr (kPartitionBytes == 0) {
+      *--entry = SortEntry::Of(key, offset);
+    } else {
+      *--entry = SortEntry::InPartition<kPartitionBytes>(partitioner_.Of(record.key), key, offset);
+    }
     at = record.end();
   }
   record_bytes_ = static_cast<size_t>(at - base);

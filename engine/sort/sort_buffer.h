@@ -66,6 +66,8 @@ class SortBuffer {
   // Makes entries up to `end`, or up to a key that lacks the shared bytes. Returns where it
   // stopped.
   const char* Index(const char* end);
+  template <size_t kPartitionBytes, bool kWholeKeys>
+  const char* Index(const char* end);
   void ShareLess(const char* from, const char* end);
 
   KeyOrder order_;

@@ -25,7 +25,8 @@ std::string_view RowOf(const Traffic& traffic, std::string_view line, std::strin
 }
 
 // Writes the line without its LF, and returns its end.
-char* PrintFlow(char* to, std::string_view packed_row, uint64_t total) {
+[[gnu::always_inline]] inline char* PrintFlow(char* to, std::string_view packed_row,
+                                              uint64_t total) {
   to = UnpackRow(to, packed_row);
   *to = '\t';
   return mr::PrintNumber(to + 1, total);

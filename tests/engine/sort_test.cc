@@ -96,6 +96,23 @@ TEST_F(SortTest, SpillsAndMergesGiveTheOrderOfAPlainSort) {
   }
 }
 
+// The merge changes its kind of rank there, with some runs ended and the others at any place.
+TEST_F(SortTest, KeysMayBeginToShareTheirFirstBytesInMidMerge) {
+  for (uint32_t seed = 0; seed < 12; ++seed) {
+    std::mt19937 random(seed);
+    Pairs pairs;
+    while (pairs.size() < 12'000) {
+      const bool shares = pairs.size() > 4000 && random() % 2 == 0;
+      const std::string start = shares ? std::string(8 + seed, seed % 2 == 0 ? 'm' : '\xFF') : "";
+      pairs.emplace_back(start + RandomText(random, 9, pairs.size() < 2000 ? "abcdef" : "abcdxyz"),
+                         RandomText(random, random() % 200, "ab"));
+    }
+    const auto runs = Spill(pairs, 1, 30'000 + seed * 25'000)[0];
+    std::ranges::sort(pairs);
+    ASSERT_TRUE(Merged(runs) == pairs) << seed;
+  }
+}
+
 TEST_F(SortTest, LateKeysMayLackThePrefixThatTheFirstOnesShare) {
   std::mt19937 random(1);
   const std::string prefix = "\0\0ab\0\0\0\xFF\0\0\0\0cd\0\0\0\0"s;
