@@ -25,6 +25,7 @@ constexpr size_t kFirstSlots = 1 << 13;
 // is filled further, and grows by less.
 constexpr size_t kLargeSlots = 1 << 19;
 constexpr size_t kMostSlots = 1 << 23;
+constexpr double kMostGrowth = 16;
 // A larger record is passed on as it is. A batch of long keys has at most this many bytes too.
 constexpr size_t kMostLongBytes = 16 * kKiB;
 
@@ -86,9 +87,7 @@ void FoldTable::Restart(size_t memory_bytes) {
 }
 
 size_t FoldTable::FirstSlots() const {
-  size_t slots = most_slots_;
-  while (slots / 4 >= kFirstSlots) slots /= 4;
-  return slots;
+  return most_slots_ < 2 * kFirstSlots ? most_slots_ : kFirstSlots;
 }
 
 MR_INLINE inline char* FoldTable::After(char* slot) const {
@@ -260,9 +259,17 @@ void FoldTable::Allocate(size_t slots) {
   first_slot_ = table_.data();
 }
 
+// Growing moves every key, and pushes some of the commonest out of their first slots. So a small
+// table makes room at once for all the keys to come, were they to keep up their pace.
+size_t FoldTable::NextSlots() const {
+  const double fraction = hooks_.fraction_taken ? hooks_.fraction_taken() : 0.25;
+  const double factor = slots_ < kLargeSlots ? 1 / std::clamp(fraction, 1 / kMostGrowth, 0.5) : 2;
+  const auto wanted = static_cast<size_t>(static_cast<double>(slots_) * factor);
+  return wanted > most_slots_ / 2 ? most_slots_ : wanted;
+}
+
 void FoldTable::Grow() {
-  const size_t wanted = slots_ * (slots_ < kLargeSlots ? 4 : 2);
-  const size_t slots = wanted > most_slots_ / 4 * 3 ? most_slots_ : wanted;
+  const size_t slots = NextSlots();
   if (hooks_.will_grow) hooks_.will_grow(slots);
   if (keys_ == 0) return;
   Pages old = std::move(table_);

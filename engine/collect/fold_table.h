@@ -22,6 +22,8 @@ class FoldTable final : public mr::internal::FoldPort {
     // These two may be empty. They may empty the table and restart it.
     std::function<void(size_t slots)> will_grow = {};
     std::function<void()> is_full = {};
+    // May be empty too. Guesses what share of all its records the table has taken.
+    std::function<double()> fraction_taken = {};
   };
 
   FoldTable(const Round& round, size_t memory_bytes, Hooks hooks);
@@ -64,6 +66,7 @@ class FoldTable final : public mr::internal::FoldPort {
   std::string_view KeyIn(const char* slot) const;
   size_t FirstSlots() const;
   void Allocate(size_t slots);
+  size_t NextSlots() const;
   void Grow();
   template <class Visit>
   void TakeAll(Visit visit);

@@ -30,7 +30,8 @@ uint64_t DigestOfLongKeys(const Round& round, std::string_view records) {
 
 FoldingCollector::FoldingCollector(const Round& round, size_t memory_bytes, size_t max_record_bytes,
                                    Collector& next, ReplaceNext replace_next,
-                                   const DenseTable::Target& runs, bool takes_digest)
+                                   const DenseTable::Target& runs, const Progress& progress,
+                                   bool takes_digest)
     : WindowCollector(max_record_bytes),
       round_(round),
       next_(&next),
@@ -42,7 +43,8 @@ FoldingCollector::FoldingCollector(const Round& round, size_t memory_bytes, size
       round, memory_bytes,
       FoldTable::Hooks{.next = [this]() -> Collector& { return *next_; },
                        .will_grow = [this](size_t slots) { MoveToDenseTableIfDue(slots); },
-                       .is_full = [this] { BypassIfDue(); }});
+                       .is_full = [this] { BypassIfDue(); },
+                       .fraction_taken = [&progress] { return progress.fraction(); }});
   digests_short_keys_ = takes_digest;
 }
 

@@ -7,6 +7,7 @@
 #include "engine/collect/collector.h"
 #include "engine/collect/dense_table.h"
 #include "engine/collect/fold_table.h"
+#include "engine/progress.h"
 
 namespace millrace {
 
@@ -23,7 +24,7 @@ class FoldingCollector final : public WindowCollector {
   // `replace_next` may be empty, and is otherwise called before the first bypass.
   FoldingCollector(const Round& round, size_t memory_bytes, size_t max_record_bytes,
                    Collector& next, ReplaceNext replace_next, const DenseTable::Target& runs,
-                   bool takes_digest);
+                   const Progress& progress, bool takes_digest);
 
   void Finish() override;
   // A sum over the records that it has taken, or 0 if it takes none. It shows none to a watcher.

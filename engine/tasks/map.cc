@@ -108,7 +108,8 @@ void MapAndFoldInto(TaskContext& context, Collector& next, size_t table_bytes,
     return MapInto(context, next);
   }
   FoldingCollector folder(context.round(), table_bytes, context.max_record_bytes(), next,
-                          std::move(replace_next), runs, digest.needs_emitted());
+                          std::move(replace_next), runs, context.progress(),
+                          digest.needs_emitted());
   MapInto(context, folder);
   digest.AddEmitted(folder.digest());
 }
