@@ -128,14 +128,17 @@ void FoldTable::FoldBatch(std::string_view queued) {
   std::array<Search, kMostInBatch + 1> searches, fills;
   size_t found = 0, left = 0, added = 0;
   const size_t slot_bytes = slot_bytes_;
+  std::array<const char*, kMostInBatch + 1> missed;
   for (const char* at = queued.begin(); at != queued.end(); at += sizeof(char*) + slot_bytes) {
-    const Search search = {Load<char*>(at), at + sizeof(char*)};
-    const size_t is_there = HasTag(search.slot, Load<Tag>(search.filled));
-    foldings[found] = {search.slot + sizeof(Tag), search.filled + sizeof(Tag)};
-    searches[left] = search;
+    char* const slot = Load<char*>(at);
+    const size_t is_there = HasTag(slot, Load<Tag>(at + sizeof slot));
+    foldings[found] = {slot + sizeof(Tag), at + sizeof slot + sizeof(Tag)};
+    missed[left] = at;
     found += is_there;
     left += 1 - is_there;
   }
+  for (size_t i = 0; i < left; ++i)
+    searches[i] = {Load<char*>(missed[i]), missed[i] + sizeof(char*)};
   char* const first = table_.data();
   const char* const end = first + table_.size();
   while (left != 0) {

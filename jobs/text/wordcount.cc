@@ -11,6 +11,16 @@ namespace {
 
 using WordJob = mr::Job<std::string_view, int64_t>;
 
+// The end of a line is white space too, so all the lines that are in memory are split at once.
+[[gnu::flatten]] void EmitWords(mr::Task&, mr::Lines& lines,
+                                mr::Emitter<std::string_view, int64_t>& out) {
+  while (lines.Next()) {
+    for (std::string_view word : mr::Words(lines.ahead())) out.Emit(word, 1);
+    // The block's last line may have lost a CR.
+    while (lines.ahead().size() > lines.current().size() + 1) lines.Next();
+  }
+}
+
 // Every map finds much the same words. So adding up their counts first leaves each word to be
 // sorted once, and not once for each map. Combine folds any that this passes on more than once.
 [[gnu::flatten]] void AddUpBuckets(mr::Task& task, mr::Groups<std::string_view, int64_t>& buckets,
@@ -36,9 +46,7 @@ using WordJob = mr::Job<std::string_view, int64_t>;
 void WordCount(WordJob& job) {
   job.Summary("Counts each word, where words are split at ASCII white space");
   job.Repeatable();
-  job.Map([](std::string_view line, auto& out) {
-    for (std::string_view word : mr::Words(line)) out.Emit(word, 1);
-  });
+  job.MapTask(EmitWords);
   job.Combine(std::plus<>());
   job.CombineBuckets(AddUpBuckets);
 }

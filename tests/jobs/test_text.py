@@ -120,3 +120,11 @@ def test_wordcount_adds_up_short_and_long_words_from_many_maps(cluster, reducers
     for part in job.parts.values():
         written = [line.split("\t")[0] for line in part.splitlines()]
         assert written == sorted(written)
+
+
+@pytest.mark.parametrize("last", ["", "\n", "\r\n\r\n", "x\r"])
+def test_wordcount_counts_each_line_once_whatever_ends_it(cluster, last):
+    rng = random.Random(len(last))
+    text = "".join(rng.choices(["a", "b ", "\n", "\r\n", "\n\n", "\t"], k=1_500_000)) + "\nc" + last
+    job = cluster.submit("wordcount", cluster.write("in", text), "--split-size", "300KiB")
+    assert sorted(job.lines) == reference.wordcount(text)
