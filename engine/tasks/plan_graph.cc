@@ -22,6 +22,13 @@ uint64_t BytesPerReducer(const Round& round) {
   return round.fold || round.keep_first != 0 ? kGiB : 128 * kMiB;
 }
 
+// A sort writes as much as it reads, and holds both the runs and the output of each partition that
+// is being reduced. With more of them, it touches fewer fresh pages and ends more evenly.
+uint32_t LeastReducers(const Round& round, uint64_t input_bytes) {
+  if (!round.partition_by_range || round.fold || round.keep_first != 0) return 1;
+  return static_cast<uint32_t>(std::min<uint64_t>(input_bytes / (64 * kMiB) + 1, 16));
+}
+
 // A sample runs a whole Then, so it takes few partitions where a hash has made them all alike.
 uint32_t MostSampleTasks(const Sources& sources) {
   const Round& source = *sources.rounds.front();
@@ -125,7 +132,8 @@ void PlanReducers(const TaskContext& context, const Outlook& outlook, uint32_t l
   }
   if (!asked && NeedsOneReducer(first)) asked = 1;
   if (!asked && planned.sized_by().empty()) {
-    asked = ReducersFor(planned.input_bytes(), planned.bytes_per_reducer());
+    asked = std::max(ReducersFor(planned.input_bytes(), planned.bytes_per_reducer()),
+                     LeastReducers(first, planned.input_bytes()));
   }
   planned.mutable_plan()->set_reducers(asked.value_or(0));
 }

@@ -62,6 +62,24 @@ TEST_F(TaskTest, AFileThatCannotBeUsedIsBlamedOnTheMachine) {
   EXPECT_EQ(kind(), proto::Failure::KIND_MACHINE);
 }
 
+TEST_F(TaskTest, ASortOfAFewGigabytesHasMoreReducersThanOtherJobs) {
+  const auto reducers = [&](void (*define)(WordJob&), uint64_t input_bytes) {
+    proto::Task task = MapTask("");
+    task.mutable_plan()->set_input_bytes(input_bytes);
+    return ReportOf(define, task).result().plan().reducers();
+  };
+  const auto sort = +[](WordJob& job) {
+    MapWords(job);
+    job.PartitionByRange();
+  };
+  EXPECT_EQ(reducers(sort, 32 * kMiB), 1);
+  EXPECT_EQ(reducers(sort, 200 * kMiB), 4);
+  EXPECT_EQ(reducers(sort, 600 * kMiB), 10);
+  EXPECT_EQ(reducers(MapWords, 600 * kMiB), 5);
+  EXPECT_EQ(reducers(sort, 1500 * kMiB), 16);
+  EXPECT_EQ(reducers(sort, 10 * kGiB), 80);
+}
+
 TEST_F(TaskTest, JobCodeCanBlameTheMachineForAFileOfItsOwn) {
   const auto spool = +[](WordJob& job) {
     job.Map([](std::string_view, auto& out) {
