@@ -49,7 +49,7 @@ class Merge final : public RecordStream {
   std::vector<uint64_t> high_losers_;
   KeyHead winner_ = 0;
   bool has_narrow_ranks_;
-  size_t ties_ = 0;  // That the records had to break, lately.
+  size_t ties_ = 0;  // How many the last batch had, which the records had to break.
   bool winner_needs_block_ = false;
   std::array<const char*, kBatchRecords> batch_;
 };

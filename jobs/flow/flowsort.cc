@@ -32,6 +32,7 @@ std::string_view RowOf(const Traffic& traffic, std::string_view line, std::strin
   return mr::PrintNumber(to + 1, total);
 }
 
+// PrintNumber wants room for 40 bytes.
 size_t MaxLineBytes(std::string_view packed_row) { return MaxUnpackedBytes(packed_row) + 41; }
 
 }  // namespace

@@ -46,7 +46,8 @@ inline uint64_t TakeTotal(std::string_view& bytes) {
 enum RowCode : uint8_t { kBelowTab, kTab, kBelowDigits, kZero, kAboveDigits = kZero + 10 };
 inline constexpr char kMixedRowEnd = 1;
 
-inline size_t MaxPackedBytes(std::string_view row) { return 9 + row.size() + 2; }
+// With any total.
+inline size_t MaxPackedBytes(std::string_view row) { return PackedTotalBytes(63) + row.size() + 2; }
 inline size_t MaxUnpackedBytes(std::string_view packed) { return 2 * packed.size(); }
 
 char* PackMixedRow(char* to, std::string_view row);
@@ -67,11 +68,12 @@ inline char* PackRow(char* to, std::string_view row) {
       Bytes text, within;
       std::memcpy(&text, row.data() + done + at, sizeof text);
       std::memcpy(&within, mask + at, sizeof within);
-      const auto digits = std::bit_cast<Bytes>(std::bit_cast<Signed>(text + (0x80 - '0')) < -118);
+      const auto digits =
+          std::bit_cast<Bytes>(std::bit_cast<Signed>(text + (0x80 - '0')) < INT8_MIN + 10);
       const auto tabs = std::bit_cast<Bytes>(text == '\t');
       others |= within & ~(digits | tabs);
       const auto codes = std::bit_cast<Pairs>((((text - ('0' - kZero)) & digits) - tabs) & within);
-      return std::bit_cast<Bytes>(codes * 0x1001 >> 8);
+      return std::bit_cast<Bytes>(codes * 0x1001 >> 8);  // Each pair, in the first of its bytes.
     };
     const Bytes packed = __builtin_shufflevector(pack(0), pack(16), 0, 2, 4, 6, 8, 10, 12, 14, 16,
                                                  18, 20, 22, 24, 26, 28, 30);
@@ -105,6 +107,7 @@ inline char* UnpackRow(char* to, std::string_view packed) {
     write(16, __builtin_shufflevector(firsts, seconds, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29,
                                       14, 30, 15, 31));
   } while ((done += 16) < packed.size());
+  // The code that ends a row has a byte to itself if the others came out even.
   return to + 2 * packed.size() - 1 - (packed.back() == 0);
 }
 

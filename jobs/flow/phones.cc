@@ -72,8 +72,10 @@ const char* FaultOfPhone(std::string_view phone, std::string_view line, bool may
     return "this may be a row or a comment: remove it, or put its phone in quotes";
   }
   if (may_be_words) return nullptr;
-  if (phone == "0")
-    return "want a phone: remove the row if it only numbers the columns, as pandas does";
+  if (phone == "0") {
+    return "want a phone: remove the row if it only numbers the columns, as pandas does, or give "
+           "-D phones=any to read 0 as a phone";
+  }
   if (IsSavedAsNumber(phone)) {
     return "a program has saved this phone as a number, and may have rounded it: save its column "
            "as text, or give -D phones=any to keep it as it is";

@@ -136,6 +136,7 @@ def test_rejects_rows_that_would_be_misread(cluster):
         ("13800000001.0,1,2\n", "as a number", "save its column as text"),
         ("138,1,2\n#139,1,2\n", "a row or a comment", "in quotes"),
         ("0,1,2\n13800000001,100,200\n", "0,1,2", "numbers the columns"),
+        ("13800000001,100,200\n0,179,821\n", "line 2", "-D phones=any"),
         ("phone,month,up,down\n138,Jan,1,2\n138,Total,1,2\n", "line 3", "-D row-labels=false"),
         ("phone,up,down,unit\n138,1,2,KB\n138,1,2,MB\n", "MB", "convert"),
         ("phone,up,down,Units\n138,1,2,GB\n138,1,2,MB\n", "GB", "convert"),
@@ -169,6 +170,13 @@ def test_reads_other_forms(cluster, text, setting, rows):
     options = ["-D", setting] if setting else []
     job = cluster.submit("flowsort", cluster.write("in.txt", text), *options)
     assert [line.replace("\t", " ") for line in job.lines] == rows
+
+
+@pytest.mark.parametrize("header", ["", "phone,up,down\n"])
+def test_says_that_a_chosen_column_is_past_the_last(cluster, header):
+    source = cluster.write("in.txt", header + "13800000001,1,2\n13800000002,3,4\n")
+    flags = ["--phone", 1, "--up", 9, "--down", 3]
+    assert "from 1 to 3" in cluster.submit("flowsort", source, *flags, status=1).stderr
 
 
 def test_refuses_files_in_different_units(cluster):

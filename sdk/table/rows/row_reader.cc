@@ -70,6 +70,13 @@ RowReader::Outcome RowReader::Read(std::string_view line, const Widths& widths) 
 
   if (is_retyped ? row.size() != sheet.width : !widths.Allow(row)) {
     const size_t least = is_retyped ? sheet.width : widths.least();
+    const auto is_short = [&](const auto& cells) { return cells.size() < least; };
+    if (least > sheet.width && is_short(row) && std::ranges::all_of(sheet.rows, is_short)) {
+      return Fail(kBad, "want " + std::to_string(least) +
+                            " cells, to reach the columns that you chose, not " +
+                            std::to_string(row.size()) + " (choose them from 1 to " +
+                            std::to_string(sheet.width) + ")");
+    }
     return Fail(kBad,
                 "want " + std::to_string(least) + " cells, as " +
                     (sheet.names.empty() ? "other rows have" : "the header has") + ", not " +
