@@ -16,6 +16,14 @@ namespace {
 
 // A larger buffer is hardly quicker than spilling and merging, since it misses the caches more.
 constexpr size_t kMostSortBytes = 32 * kMiB;
+
+// A few spills from one small buffer cost no more than sorting all at once, and far less where
+// fresh pages are dear.
+size_t SortBytesFor(const std::vector<StoredRun>& in_buckets) {
+  size_t bytes = 0;
+  for (const StoredRun& stored : in_buckets) bytes += stored.run.length;
+  return std::clamp(bytes / 8, 4 * kMiB, kMostSortBytes);
+}
 constexpr double kCombiningFraction = 0.5;
 
 std::vector<StoredRun> RunsOf(const proto::Task& task, uint32_t place) {
@@ -100,7 +108,7 @@ class RoundReaders::Reader final : private RecordStream {
   // outgrows the buffer or has those to be merged with.
   void CombineAndSort(std::vector<StoredRun> in_buckets, std::vector<StoredRun>& sorted) {
     RunWriter& spills = spills_.emplace(scratch_ + "combined");
-    sorter_.emplace(round_, whole_, std::min(memory_bytes_ / 2, kMostSortBytes),
+    sorter_.emplace(round_, whole_, std::min(memory_bytes_ / 2, SortBytesFor(in_buckets)),
                     context_.max_record_bytes(), SpillToRuns(round_, spills));
     CombineBuckets(std::move(in_buckets), *sorter_);
     if (spills.runs().empty() && sorted.empty()) {
