@@ -61,13 +61,20 @@ MR_INLINE inline bool RowsReader::SplitQuickly(std::string_view line) {
 }
 
 #ifdef __x86_64__
-// SplitQuickly for a short line that has no quotes, which needs no list of its cells.
-__attribute__((target("avx2,bmi,bmi2,popcnt"))) bool RowsReader::ReadWithAvx2(
-    std::string_view line) {
+// SplitQuickly for a short line, which needs no list of its cells.
+template <bool kHasQuotes>
+bool RowsReader::ReadWithAvx2(std::string_view line) {
   const uint64_t end = uint64_t{1} << line.size();
+  const uint64_t quotes = millrace::MatchesIn64(line.data(), '"') & (end - 1);
+  if (!kHasQuotes && quotes != 0) return ReadWithAvx2<true>(line);
   uint64_t ends = (millrace::MatchesIn64(line.data(), layout_.dialect.separator) & (end - 1)) | end;
-  if ((millrace::MatchesIn64(line.data(), '"') & (end - 1)) != 0 ||
-      static_cast<size_t>(_mm_popcnt_u64(ends)) != layout_.width || !MayBeRow(line)) {
+  if constexpr (kHasQuotes) {
+    const uint64_t quoted = WithinQuotes(quotes);
+    ends &= ~quoted;
+    const uint64_t stray = (quotes & quoted & ~(ends << 1 | 1)) | ((quotes & ~quoted) << 1 & ~ends);
+    if ((stray | (quoted & end)) != 0 || !layout_.dialect.quotes) return ReadShort(line);
+  }
+  if (static_cast<size_t>(_mm_popcnt_u64(ends)) != layout_.width || !MayBeRow(line)) {
     return ReadShort(line);
   }
   Cell* cell = cells_.data();
@@ -84,8 +91,8 @@ __attribute__((target("avx2,bmi,bmi2,popcnt"))) bool RowsReader::ReadWithAvx2(
       ends = _blsr_u64(ends);
       starts = _blsr_u64(starts);
     }
-    const size_t start = _tzcnt_u64(starts);
-    cell++->text = {line.data() + start, _tzcnt_u64(ends) - start};
+    const size_t start = _tzcnt_u64(starts), margin = kHasQuotes ? quotes >> start & 1 : 0;
+    cell++->text = {line.data() + start + margin, _tzcnt_u64(ends) - start - 2 * margin};
   }
   return true;
 }
@@ -101,7 +108,7 @@ bool RowsReader::Read() {
   if (lines_.file_number() != file_number_ || mode_ != Mode::kPlain || !quick_.IsShort(line))
     return ReadAny(line);
 #ifdef __x86_64__
-  if (has_avx2_) return ReadWithAvx2(line);
+  if (has_avx2_) return ReadWithAvx2<false>(line);
 #endif
   return ReadShort(line);
 }

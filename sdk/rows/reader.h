@@ -31,7 +31,11 @@ class RowsReader {
   void EnterFile();
   bool ReadAny(std::string_view line);
   bool ReadShort(std::string_view line);
-  bool ReadWithAvx2(std::string_view line);
+#ifdef __x86_64__
+  template <bool kHasQuotes>
+  __attribute__((target("avx2,bmi,bmi2,popcnt"), noinline)) bool ReadWithAvx2(
+      std::string_view line);
+#endif
   bool MayBeRow(std::string_view line) const;
   bool SplitQuickly(std::string_view line);
   bool TrimCells(std::string_view line);  // False if the row may be blank.

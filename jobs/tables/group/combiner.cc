@@ -47,7 +47,7 @@ void Combiner::AddAll(std::span<const ByteRecord> records) {
 }
 
 void Combiner::EmptyTableIfDue(size_t keys_before) {
-  constexpr size_t kTrialKeys = 1 << 14;
+  constexpr size_t kTrialKeys = 16'000;  // Just short of where the tables double.
   // If under one in 32 of the first kTrialKeys keys has repeated, there are more keys than the
   // table could hold, and filling it would only cost time.
   const size_t keys = CountKeys();

@@ -41,6 +41,13 @@ MR_INLINE inline uint64_t FindIn64(const char* block, Bytes16 wanted) {
          MaskOf(Load<Bytes16>(block + 48) == wanted) << 48;
 }
 
+// The bits from each opening quote up to its closing one.
+MR_INLINE inline uint64_t WithinQuotes(uint64_t quotes) {
+#pragma GCC unroll 6
+  for (int shift = 1; shift < 64; shift *= 2) quotes ^= quotes << shift;
+  return quotes;
+}
+
 class QuickSplitter {
  public:
   // A space as `separator` stands for runs of spaces.
@@ -114,9 +121,7 @@ class QuickSplitter {
       separators |= end;
       ends = separators & ~(separators << 1 | carry.separator);
     } else if ((quotes | carry.quoted | carry.closing_quote) != 0) {
-      uint64_t quoted = quotes ^ carry.quoted;  // From each opening quote up to its closing one.
-#pragma GCC unroll 6
-      for (int shift = 1; shift < 64; shift *= 2) quoted ^= quoted << shift;
+      const uint64_t quoted = WithinQuotes(quotes ^ carry.quoted);
       separators &= ~quoted;
       ends = separators | end;
       const uint64_t closing = quotes & ~quoted;
