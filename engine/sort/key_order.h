@@ -53,6 +53,7 @@ class KeyOrder {
   explicit KeyOrder(const Round& round) : round_(&round) {}
 
   bool by_bytes() const { return !round_->compare; }
+  bool folds() const { return static_cast<bool>(round_->fold); }
   // Whether the values of equal keys must be ordered. Those that are folded need not be: a sort
   // leaves them in an order that follows from the map's, and a merge takes the maps in turn.
   bool sorts_values() const { return !round_->any_value_order && !round_->fold; }

@@ -222,7 +222,7 @@ Merge::Merge(std::vector<StoredRun> runs, const KeyOrder& order)
       cursors_(runs_.size()),
       low_losers_(runs_.size()),
       high_losers_(runs_.size()),
-      has_narrow_ranks_(order.by_bytes() && order.sorts_values()) {
+      has_narrow_ranks_(order.by_bytes() && !order.folds()) {
   CHECK(runs_.size() <= kMaxRuns);
   if (runs_.empty()) return;
   for (size_t run = 0; run < runs_.size(); ++run) LoadBlock(run);
