@@ -1,17 +1,29 @@
 #!/usr/bin/env python3
 """Compares the cost of a GB at --mb and at ten times that, with the same memory.
 
---dir should be on a disk, with room for fifty times --mb.
+--dir should be on a disk, with room for fifty times --mb. It holds 4 GiB of memory during each run.
 """
 
 import argparse
+import mmap
 import tempfile
+import time
 from pathlib import Path
 
 from measure import parse_options, take_turns
 from workloads import WORKLOADS
 
 JOBS = ["sort", "group", "join", "pagerank"]
+
+
+def hold_cheap_pages() -> mmap.mmap:
+    """Makes both sizes pay for fresh pages.
+
+    A virtual machine may give free pages back to its host, and they then cost far more to touch.
+    It keeps some, which would be enough for the small run and not for the large.
+    """
+    time.sleep(10)
+    return mmap.mmap(-1, 4 << 30, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE)
 
 
 def compare(job: str, options: argparse.Namespace, folder: Path) -> None:
@@ -23,7 +35,7 @@ def compare(job: str, options: argparse.Namespace, folder: Path) -> None:
         case = f"{1000 * size:.0f} MB"
         commands[case] = [*workload.ours(sources), "--memory", options.memory]
         gigabytes[case] = size
-    costs = take_turns(commands, folder, options.runs)
+    costs = take_turns(commands, folder, options.runs, around=hold_cheap_pages)
     rates = {
         case: (cost.cpu_seconds / gigabytes[case], cost.seconds / gigabytes[case])
         for case, cost in costs.items()

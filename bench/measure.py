@@ -13,6 +13,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -97,12 +98,14 @@ def take_turns(
     folder: Path,
     runs: int,
     check: Callable[[str, Path], None] | None = None,
+    around: Callable[[], AbstractContextManager[object]] = nullcontext,
 ) -> dict[str, Cost]:
     """The median cost of each command. Each writes `output`, which `check` is shown."""
     costs: dict[str, list[Cost]] = {name: [] for name in commands}
     for _ in range(runs):
         for name, command in commands.items():
-            costs[name].append(timed(command, folder))
+            with around():
+                costs[name].append(timed(command, folder))
             if check is not None:
                 check(name, folder / "output")
             shutil.rmtree(folder / "output")
